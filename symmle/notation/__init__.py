@@ -1,0 +1,1 @@
+"""Text, trees and their values."""

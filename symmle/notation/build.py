@@ -1,0 +1,180 @@
+"""Constructors that tidy as a person does without comment: no `1·x`, no `+ 0`, no `−(−x)`.
+
+They keep the order of terms and never expand, so a formula stays recognizable.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from decimal import Decimal
+from fractions import Fraction
+
+from symmle.notation.tree import (
+    ONE,
+    ZERO,
+    Add,
+    Call,
+    Div,
+    Logic,
+    Mul,
+    Neg,
+    Node,
+    Num,
+    Pow,
+    Rel,
+    Relation,
+)
+
+_MAX_FOLDED_BITS = 64  # a longer power of a number reads better as a power
+
+
+def number(value: Fraction | int) -> Node:
+    """An exact number, as an integer or a fraction."""
+    top = Num(Fraction(abs(value.numerator)))
+    size = top if value.denominator == 1 else Div(top, Num(Fraction(value.denominator)))
+    return Neg(size) if value < 0 else size
+
+
+def decimal(value: Fraction, places: int = 12) -> Node:
+    """An exact number, as a decimal if that takes at most `places` digits after the point."""
+    for used in range(places + 1):
+        if 10**used % value.denominator == 0:
+            size = Num(abs(value), used)
+            return Neg(size) if value < 0 else size
+    return number(value)
+
+
+def rounded(value: float | Fraction | Decimal, digits: int = 4) -> Node:
+    """A finite number to so many significant digits; as a·10ᵏ when it is very small or large."""
+    if isinstance(value, Fraction):
+        value = Decimal(value.numerator) / value.denominator
+    if not value:
+        return ZERO
+    short = Decimal(f"{abs(value):.{digits - 1}e}")
+    scale = short.adjusted()
+    size: Node
+    if -5 <= scale < digits - 1:
+        size = Num(Fraction(short), digits - 1 - scale)
+    elif 0 <= scale < 12:
+        size = Num(Fraction(round(abs(value))))
+    else:
+        mantissa = Num(Fraction(short.scaleb(-scale)), digits - 1)
+        size = Mul((mantissa, Pow(Num(Fraction(10)), number(scale))))
+    return Neg(size) if value < 0 else size
+
+
+def literal(node: Node) -> Fraction | None:
+    """The value of a number written as one: 3, −0.5 or 7/10."""
+    if isinstance(node, Num):
+        return node.value
+    if isinstance(node, Neg):
+        value = literal(node.arg)
+        return None if value is None else -value
+    if isinstance(node, Div) and isinstance(node.top, Num) and isinstance(node.bottom, Num):
+        return node.top.value / node.bottom.value if node.bottom.value else None
+    return None
+
+
+def terms(node: Node) -> tuple[Node, ...]:
+    return node.terms if isinstance(node, Add) else (node,)
+
+
+def factors(node: Node) -> tuple[Node, ...]:
+    return node.factors if isinstance(node, Mul) else (node,)
+
+
+def neg(node: Node) -> Node:
+    if isinstance(node, Neg):
+        return node.arg
+    return node if node == ZERO else Neg(node)
+
+
+def add(*parts: Node) -> Node:
+    kept = [term for part in parts for term in terms(part) if term != ZERO]
+    return Add(tuple(kept)) if len(kept) > 1 else kept[0] if kept else ZERO
+
+
+def sub(left: Node, right: Node) -> Node:
+    return add(left, neg(right))
+
+
+def mul(*parts: Node) -> Node:
+    """A product with its sign in front and its factors in order."""
+    negative, kept = False, []
+    stack = list(reversed(parts))
+    while stack:
+        part = stack.pop()
+        if isinstance(part, Neg):
+            negative = not negative
+            stack.append(part.arg)
+        elif isinstance(part, Mul):
+            stack.extend(reversed(part.factors))
+        elif part == ZERO:
+            return ZERO
+        elif part != ONE:
+            kept.append(part)
+    product = Mul(tuple(kept)) if len(kept) > 1 else kept[0] if kept else ONE
+    return Neg(product) if negative else product
+
+
+def div(top: Node, bottom: Node) -> Node:
+    if isinstance(top, Neg):
+        return neg(div(top.arg, bottom))
+    if isinstance(bottom, Neg):
+        return neg(div(top, bottom.arg))
+    return top if bottom == ONE or top == ZERO else Div(top, bottom)
+
+
+def power(base: Node, exponent: Node | Fraction | int) -> Node:
+    if not isinstance(exponent, Node):
+        exponent = number(exponent)
+    if exponent == ZERO or base == ONE:
+        return ONE
+    return base if exponent == ONE else Pow(base, exponent)
+
+
+def folded_power(base: Fraction, exponent: Fraction) -> Fraction | None:
+    """base^exponent, if it is a whole power that stays short."""
+    bits = max(base.numerator.bit_length(), base.denominator.bit_length()) - 1
+    if exponent.denominator != 1 or bits * abs(exponent) > _MAX_FOLDED_BITS:
+        return None
+    return base**exponent.numerator if base or exponent > 0 else None
+
+
+def call(name: str, *args: Node) -> Node:
+    return Call(name, args)
+
+
+def log(node: Node) -> Node:
+    return Call("log", (node,))
+
+
+def exp(node: Node) -> Node:
+    return ONE if node == ZERO else Call("exp", (node,))
+
+
+def sqrt(node: Node) -> Node:
+    return Call("sqrt", (node,))
+
+
+def argument(node: Node, name: str) -> Node | None:
+    """The argument, if the node is a call of this function."""
+    return node.args[0] if isinstance(node, Call) and node.name == name else None
+
+
+def rel(left: Node, relation: Relation, right: Node) -> Rel:
+    return Rel((left, right), (relation,))
+
+
+def equal(*sides: Node) -> Rel:
+    return Rel(sides, ("=",) * (len(sides) - 1))
+
+
+def all_of(conditions: Iterable[Node]) -> Node:
+    parts = tuple(conditions)
+    return parts[0] if len(parts) == 1 else Logic("and", parts)
+
+
+def any_of(conditions: Iterable[Node]) -> Node:
+    parts = tuple(conditions)
+    return parts[0] if len(parts) == 1 else Logic("or", parts)
