@@ -1,0 +1,354 @@
+"""The arithmetic that a person does in the head: fold numbers, merge like factors and like terms.
+
+Terms keep their places, differences are never flipped, and brackets are opened only by `expand`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from fractions import Fraction
+from math import comb, factorial
+
+from flint import fmpz
+
+from symmle.notation import build as b
+from symmle.notation.tree import (
+    ONE,
+    ZERO,
+    Add,
+    Call,
+    Div,
+    E,
+    Mul,
+    Neg,
+    Node,
+    Num,
+    Obs,
+    PlusMinus,
+    Pow,
+    Stat,
+    Sym,
+)
+
+HALF = Fraction(1, 2)
+_MAX_FOLDED_FACTORIAL = 12
+_MAX_EXPANDED_POWER = 4
+
+Exponent = Fraction | Node
+
+
+class Term:
+    """A number times powers of bases, in their order. Exponentials are powers of `E`."""
+
+    def __init__(self, coefficient: Fraction = Fraction(1), decimal: bool = False) -> None:
+        self.coefficient = coefficient
+        self.decimal = decimal  # the author wrote decimals, so we do too
+        self.powers: dict[Node, Exponent] = {}
+
+
+class Tidy:
+    """Tidying for formulas in `unknowns`, which stand after other factors.
+
+    `positive` says what is certainly positive, and so allows √(a²b) = a√b and |a| = a.
+    """
+
+    def __init__(
+        self, unknowns: Iterable[Node] = (), positive: Callable[[Node], bool] | None = None
+    ) -> None:
+        self.unknowns = tuple(unknowns)
+        self._positive = positive
+        self._done: dict[Node, Node] = {}
+
+    def __call__(self, node: Node) -> Node:
+        if isinstance(node, Sym | Num | Obs):
+            return node
+        done = self._done.get(node)
+        if done is None:
+            if isinstance(node, Add | Neg | Mul | Div | Pow) or _is_power(node):
+                done = self.sum(self.terms(node))
+            else:
+                done = self._call(node.map(self))
+            self._done[node] = self._done[done] = done
+        return done
+
+    def terms(self, node: Node) -> list[Term]:
+        """The terms of a sum, with like terms merged at the first one's place."""
+        merged: dict[object, Term] = {}
+        stack = [(node, 1)]
+        while stack:
+            part, sign = stack.pop()
+            if isinstance(part, Add):
+                stack.extend((term, sign) for term in reversed(part.terms))
+                continue
+            if isinstance(part, Neg):
+                stack.append((part.arg, -sign))
+                continue
+            term = self.term(part)
+            term.coefficient *= sign
+            if abs(term.coefficient) == 1 and list(term.powers.values()) == [1]:
+                [base] = term.powers
+                if isinstance(base, Add):
+                    stack.append((base, int(term.coefficient)))
+                    continue
+            like = merged.setdefault(frozenset(term.powers.items()), term)
+            if like is not term:
+                like.coefficient += term.coefficient
+                like.decimal |= term.decimal
+        return [term for term in merged.values() if term.coefficient]
+
+    def sum(self, terms: Iterable[Term]) -> Node:
+        return b.add(*map(self.product, terms))
+
+    def term(self, node: Node) -> Term:
+        term = Term()
+        self._multiply(term, node, Fraction(1))
+        for base, exponent in list(term.powers.items()):
+            if isinstance(exponent, Fraction):
+                self._settle(term, base, exponent)
+        return term
+
+    def product(self, term: Term) -> Node:
+        """A term as a fraction, with sums over the sample and exponentials after it."""
+        size = abs(term.coefficient)
+        shown = b.decimal(size) if term.decimal else b.number(size)
+        top, bottom = ([shown.top], [shown.bottom]) if isinstance(shown, Div) else ([shown], [])
+        after: list[Node] = []
+        for base, exponent in sorted(term.powers.items(), key=self._place):
+            shown = b.number(exponent) if isinstance(exponent, Fraction) else exponent
+            if base == E:
+                after.append(b.exp(shown))
+            elif isinstance(shown, Neg):
+                bottom.append(_power(base, shown.arg))
+            else:
+                (after if self._trails(base) else top).append(_power(base, shown))
+        below = b.mul(*bottom)
+        whole = b.mul(*top, *after)
+        if below != ONE:
+            # ∑xᵢ/n is one fraction, but a coefficient with the unknown in it stands before its sum.
+            apart = after and (whole.has(*self.unknowns) or below.has(*self.unknowns))
+            whole = b.mul(Div(b.mul(*top), below), *after) if apart else Div(whole, below)
+        return b.neg(whole) if term.coefficient < 0 else whole
+
+    def split(self, term: Term, leaves: Iterable[Node]) -> tuple[Term, Term]:
+        """The factors free of `leaves`, and the others."""
+        wanted = tuple(leaves)
+        free, bound = Term(term.coefficient, term.decimal), Term()
+        for base, exponent in term.powers.items():
+            has = base.has(*wanted) or (isinstance(exponent, Node) and exponent.has(*wanted))
+            (bound if has else free).powers[base] = exponent
+        return free, bound
+
+    def grouped(self, node: Node, leaves: Iterable[Node]) -> dict[Node, Node]:
+        """The coefficient of each distinct factor in `leaves`; the key of the rest is 1."""
+        wanted = tuple(leaves)
+        groups: dict[Node, list[Term]] = {}
+        for term in self.terms(node):
+            free, bound = self.split(term, wanted)
+            groups.setdefault(self.product(bound), []).append(free)
+        totals = {factor: self(self.sum(parts)) for factor, parts in groups.items()}
+        return {factor: total for factor, total in totals.items() if total != ZERO}
+
+    def collect(self, node: Node) -> Node:
+        """Gather terms with the same factor in the unknowns: n ln θ − k ln θ = (n − k) ln θ."""
+        groups = self.grouped(node, self.unknowns).items()
+        return b.add(*(self.scaled(coefficient, factor) for factor, coefficient in groups))
+
+    def scaled(self, coefficient: Node, factor: Node) -> Node:
+        """The product, with a coefficient that is a sum led by a positive term."""
+        if factor == ONE:
+            return coefficient
+        if all(isinstance(term, Neg) for term in b.terms(coefficient)):
+            return b.neg(self(b.mul(self(b.neg(coefficient)), factor)))
+        return self(b.mul(positive_first(coefficient), factor))
+
+    def expand(self, node: Node, leaves: Iterable[Node] | None = None) -> Node:
+        """Open the brackets that hold one of `leaves`, or all."""
+        wanted = None if leaves is None else tuple(leaves)
+        opened: list[Node] = []
+        for term in self.terms(node):
+            bracket = next(_brackets(term, wanted), None)
+            if bracket is None:
+                opened.append(self.product(term))
+                continue
+            rest = self.expand(b.div(self.product(term), bracket), wanted)
+            products = (b.mul(left, right) for right in bracket.terms for left in b.terms(rest))
+            opened.append(self.expand(b.add(*products), wanted))
+        return self(b.add(*opened))
+
+    def positive(self, node: Node) -> bool:
+        value = b.literal(node)
+        if value is not None:
+            return value > 0
+        return (
+            node == E
+            or b.argument(node, "exp") is not None
+            or bool(self._positive and self._positive(node))
+        )
+
+    def _multiply(self, term: Term, node: Node, exponent: Exponent) -> None:
+        """Multiply the term by node^exponent."""
+        whole = isinstance(exponent, Fraction) and exponent.denominator == 1
+        if isinstance(node, Num):
+            term.decimal |= node.places > 0
+            folded = (
+                b.folded_power(node.value, exponent) if isinstance(exponent, Fraction) else None
+            )
+            if exponent == 1 or folded is not None:
+                term.coefficient *= node.value if folded is None else folded
+                return
+        elif isinstance(node, Neg) and isinstance(exponent, Fraction) and whole:
+            term.coefficient *= -1 if exponent % 2 else 1
+            return self._multiply(term, node.arg, exponent)
+        elif isinstance(node, Mul) and (whole or self._splits(node.factors)):
+            for factor in node.factors:
+                self._multiply(term, factor, exponent)
+            return
+        elif isinstance(node, Div) and (whole or self._splits((node.top, node.bottom))):
+            self._multiply(term, node.top, exponent)
+            return self._multiply(term, node.bottom, self._times(exponent, Fraction(-1)))
+        elif isinstance(node, Pow) or _is_power(node):
+            base, inner = _as_power(node)
+            if whole or self.positive(base):
+                product = self._times(self._exponent(inner), exponent)
+                return self._multiply(term, base, product)
+        if not isinstance(node, Sym | Num | Obs):
+            tidied = self(node)
+            if tidied != node:
+                return self._multiply(term, tidied, exponent)
+        if node == ONE:
+            return
+        if node in term.powers:
+            exponent = self._exponent(b.add(_tree(term.powers[node]), _tree(exponent)))
+        if exponent == 0:
+            term.powers.pop(node, None)
+        else:
+            term.powers[node] = exponent
+
+    def _splits(self, parts: tuple[Node, ...]) -> bool:
+        """Whether a root or power of this product should go to its factors."""
+        return self._positive is not None and all(map(self.positive, parts))
+
+    def _settle(self, term: Term, base: Node, exponent: Fraction) -> None:
+        """Take whole powers out of a number's root: √8 = 2√2."""
+        value = b.literal(base)
+        if value is None or value < 0 or (exponent.denominator == 1 and not isinstance(base, Num)):
+            return
+        whole = b.folded_power(value, exponent)
+        if whole is not None or value == 0:
+            if whole is not None or exponent > 0:
+                term.coefficient *= whole or 0
+                del term.powers[base]
+            return
+        degree = exponent.denominator
+        if degree > 3 or degree == 1 or abs(exponent) > 3:
+            return
+        value **= abs(exponent.numerator)
+        outside, inside = 1, 1
+        for prime, times in fmpz(value.numerator * value.denominator ** (degree - 1)).factor_smooth(
+            20
+        ):
+            outside *= int(prime) ** (times // degree)
+            inside *= int(prime) ** (times % degree)
+        del term.powers[base]
+        term.decimal = False
+        term.coefficient *= Fraction(outside, value.denominator) ** (1 if exponent > 0 else -1)
+        self._multiply(term, b.number(inside), Fraction(1 if exponent > 0 else -1, degree))
+
+    def _exponent(self, node: Node) -> Exponent:
+        node = self(node)
+        value = b.literal(node)
+        return node if value is None else value
+
+    def _times(self, left: Exponent, right: Exponent) -> Exponent:
+        if isinstance(left, Fraction) and isinstance(right, Fraction):
+            return left * right
+        if right == 1 or left == 1:
+            return left if right == 1 else right
+        if right == -1:
+            return b.neg(_tree(left))
+        return self._exponent(b.mul(_tree(right), _tree(left)))
+
+    def _trails(self, base: Node) -> bool:
+        if isinstance(base, Stat):
+            return base.op in ("sum", "prod")
+        return b.argument(base, "log") is not None
+
+    def _place(self, power: tuple[Node, Exponent]) -> tuple[int, bool]:
+        """Number, count, parameter, bracket, observation, sum; a parameter's logarithm is last."""
+        base, exponent = power
+        unknown = base.has(*self.unknowns)
+        if base == E:
+            return 8, True
+        if isinstance(base, Stat):
+            return (6 if self._trails(base) else 4), unknown
+        if b.argument(base, "log") is not None:
+            return (7 if unknown else 5), unknown
+        if any(isinstance(leaf, Obs) for leaf in base.leaves()):
+            return 4, unknown
+        if not base.leaves():
+            return 0, False
+        radical = isinstance(exponent, Fraction) and exponent.denominator > 1
+        return (3 if unknown else 1), radical or not isinstance(base, Sym)
+
+    def _call(self, node: Node) -> Node:
+        """The values that nobody leaves standing: ln 1, ln eᵘ, |−2|, 3!."""
+        if not isinstance(node, Call):
+            return node
+        first, values = node.args[0], [b.literal(arg) for arg in node.args]
+        whole = [int(value) for value in values if value is not None and value.denominator == 1]
+        small = len(whole) == len(values) and 0 <= min(whole) <= max(whole) <= _MAX_FOLDED_FACTORIAL
+        match node.name:
+            case "log" if first in (ONE, E):
+                return ZERO if first == ONE else ONE
+            case "log":
+                return b.argument(first, "exp") or node
+            case "abs":
+                size = first.arg if isinstance(first, Neg) else first
+                return size if size == ZERO or self.positive(size) else b.call("abs", size)
+            case "min" | "max" if None not in values:
+                pick = min if node.name == "min" else max
+                return pick(node.args, key=lambda arg: b.literal(arg) or 0)
+            case "factorial" if small:
+                return b.number(factorial(whole[0]))
+            case "gamma" if small and whole[0]:
+                return b.number(factorial(whole[0] - 1))
+            case "binomial" if small:
+                return b.number(comb(*whole))
+        return node
+
+
+def tidy(node: Node, unknowns: Iterable[Node] = ()) -> Node:
+    return Tidy(unknowns)(node)
+
+
+def positive_first(node: Node) -> Node:
+    """n − k for −k + n."""
+    parts = b.terms(node)
+    lead = next((part for part in parts if not isinstance(part, Neg | PlusMinus)), parts[0])
+    return b.add(lead, *(part for part in parts if part is not lead))
+
+
+def _brackets(term: Term, leaves: tuple[Node, ...] | None) -> Iterator[Add]:
+    for base, exponent in term.powers.items():
+        small = exponent in range(1, _MAX_EXPANDED_POWER + 1)
+        if isinstance(base, Add) and small and (leaves is None or base.has(*leaves)):
+            yield base
+
+
+def _is_power(node: Node) -> bool:
+    return isinstance(node, Call) and node.name in ("exp", "sqrt")
+
+
+def _as_power(node: Node) -> tuple[Node, Node]:
+    if isinstance(node, Pow):
+        return node.base, node.exponent
+    [arg] = node.children()
+    return (E, arg) if b.argument(node, "exp") else (arg, b.number(HALF))
+
+
+def _tree(exponent: Exponent) -> Node:
+    return b.number(exponent) if isinstance(exponent, Fraction) else exponent
+
+
+def _power(base: Node, exponent: Node) -> Node:
+    return b.sqrt(base) if b.literal(exponent) == HALF else b.power(base, exponent)
