@@ -1,0 +1,98 @@
+"""Printed text with its measurements, and how it breaks into lines."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+# How tightly a box holds together. A negative product binds like a sum.
+LOGIC, RELATION, SUM, SLASH, PRODUCT, APPLIED, POWER, ATOM = range(8)
+# Heights: brackets grow around other brackets, and again around fractions and sums.
+FLAT, NESTED, TALL = range(3)
+
+# What stands at an edge of a box, which decides the sign between two factors.
+Edge = Literal["", "digit", "fraction", "bracket", "negative", "word", "name", "function"]
+
+
+class Box(Struct):
+    """`reaches` marks ln θ or Σ xᵢ, which would swallow a factor that followed.
+
+    `pieces` gives the same content in parts that may each start a line, and `resume` goes in front
+    of such a part when it does.
+    """
+
+    text: str
+    width: float
+    binds: int = ATOM
+    height: int = FLAT
+    starts: Edge = ""
+    ends: Edge = ""
+    reaches: bool = False
+    pieces: Callable[[], Sequence[Box]] | None = None
+    resume: Box | None = None
+
+
+def _joined(boxes: Sequence[Box], binds: int, pieces: Callable[[], Sequence[Box]] | None) -> Box:
+    text, width, height = "", 0.0, FLAT
+    for box in boxes:
+        text += box.text
+        width += box.width
+        if box.height > height:
+            height = box.height
+    first, last = boxes[0], boxes[-1]
+    return Box(text, width, binds, height, first.starts, last.ends, last.reaches, pieces)
+
+
+def row(boxes: Sequence[Box], binds: int) -> Box:
+    """Boxes side by side, where a line may break between any two."""
+    return _joined(boxes, binds, lambda: boxes)
+
+
+def glue(*boxes: Box, binds: int = ATOM) -> Box:
+    """Boxes side by side, where a line may break only inside the widest."""
+    breakable = [box for box in boxes if box.pieces]
+    if not breakable:
+        return _joined(boxes, binds, None)
+
+    def pieces() -> Sequence[Box]:
+        widest = max(breakable, key=lambda box: box.width)
+        at = next(at for at, box in enumerate(boxes) if box is widest)
+        return enclose(boxes[:at], widest, boxes[at + 1 :])
+
+    return _joined(boxes, binds, pieces)
+
+
+def enclose(before: Sequence[Box], inner: Box, after: Sequence[Box]) -> list[Box]:
+    """The pieces of `inner`, with boxes stuck to the first and the last."""
+    parts = list(inner.pieces()) if inner.pieces else [inner]
+    parts[0] = glue(*before, parts[0])
+    parts[-1] = replace(glue(parts[-1], *after), resume=parts[-1].resume)
+    return parts
+
+
+def wrap(box: Box, first: float, rest: float) -> list[Box]:
+    """Lines no wider than `first` and then `rest`, broken at the outermost places that do it."""
+    if box.width <= first:
+        return [box]
+    lines: list[list[Box]] = [[]]
+    room = first
+    waiting = [box]
+    while waiting:
+        piece = waiting.pop()
+        lead = [piece.resume] if piece.resume else []
+        alone = piece.width + sum(sign.width for sign in lead)
+        if piece.width > room:
+            if piece.pieces and (alone > rest or not lines[-1]):
+                parts = list(piece.pieces())
+                parts[0] = replace(parts[0], resume=piece.resume)
+                waiting.extend(reversed(parts))
+                continue
+            if lines[-1]:
+                lines.append(lead)
+                room = rest - (alone - piece.width)
+        lines[-1].append(piece)
+        room -= piece.width
+    return [_joined(line, SUM, None) for line in lines]

@@ -1,0 +1,19 @@
+"""A course's choices of notation."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from msgspec import Struct
+
+
+class Style(Struct, frozen=True):
+    """`log` is "ln" or "log". `log_likelihood` is "ell" for ℓ(θ), or "lnL" for ln L(θ)."""
+
+    log: str = "ln"
+    log_likelihood: str = "ell"
+
+    @classmethod
+    def of(cls, notation: Mapping[str, str]) -> Style:
+        """The choices in a problem's `[notation]` table."""
+        return cls(**{key: notation[key] for key in cls.__struct_fields__ if key in notation})
