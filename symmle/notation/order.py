@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping
 from fractions import Fraction
+from types import MappingProxyType
 
 from symmle.notation.build import folded_power
 from symmle.notation.tree import (
@@ -29,6 +30,8 @@ from symmle.notation.tree import (
 
 Ranges = Mapping[Sym, Node]
 Linear = dict[Node, Fraction]  # the coefficient of each opaque atom; that of ONE is the constant
+
+NO_RANGES: Ranges = MappingProxyType({})
 
 _FLOAT_GAP = 1e-12  # irrational ends closer than this are left undecided
 _FUNCTIONS: Mapping[str, Callable[..., float]] = {
@@ -113,7 +116,7 @@ def infinite(node: Node) -> int:
     return 1 if node == INF else -1 if node == Neg(INF) else 0
 
 
-def compare(left: Node, right: Node, ranges: Ranges = {}) -> frozenset[int]:
+def compare(left: Node, right: Node, ranges: Ranges = NO_RANGES) -> frozenset[int]:
     """The signs that left − right can have; all three when nothing is known."""
     if infinite(left) or infinite(right):
         return frozenset({_sign(infinite(left) - infinite(right))})

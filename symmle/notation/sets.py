@@ -13,7 +13,7 @@ from itertools import pairwise
 from msgspec.structs import replace
 
 from symmle.notation import build
-from symmle.notation.order import Ranges, approximate, compare, exact, infinite, linear
+from symmle.notation.order import NO_RANGES, Ranges, approximate, compare, exact, infinite, linear
 from symmle.notation.tree import (
     INF,
     REALS,
@@ -86,7 +86,7 @@ def conjuncts(condition: Node) -> list[Node]:
     return [condition]
 
 
-def holds(left: Node, relation: Relation, right: Node, ranges: Ranges = {}) -> bool | None:
+def holds(left: Node, relation: Relation, right: Node, ranges: Ranges = NO_RANGES) -> bool | None:
     """Whether the relation is true throughout the ranges, false throughout, or neither is plain."""
     signs = compare(left, right, ranges)
     if signs <= _SIGNS[relation]:
@@ -94,7 +94,7 @@ def holds(left: Node, relation: Relation, right: Node, ranges: Ranges = {}) -> b
     return False if signs.isdisjoint(_SIGNS[relation]) else None
 
 
-def contains(values: Node, element: Node, ranges: Ranges = {}) -> bool | None:
+def contains(values: Node, element: Node, ranges: Ranges = NO_RANGES) -> bool | None:
     """Whether the element is in the set; None when that is not plain."""
     if isinstance(values, Union | Finite):
         if isinstance(values, Union):
@@ -118,7 +118,7 @@ def anchor(values: Integers) -> Node:
     return next((end for end in (values.low, values.high) if not infinite(end)), ZERO)
 
 
-def ends(values: Node, ranges: Ranges = {}) -> Interval:
+def ends(values: Node, ranges: Ranges = NO_RANGES) -> Interval:
     """The smallest interval that holds a non-empty set."""
     if isinstance(values, Interval):
         return values
@@ -189,7 +189,7 @@ def _folded(node: Node) -> Node:
     return node if value is None else build.number(value)
 
 
-def union(sets: Iterable[Node], ranges: Ranges = {}) -> Node:
+def union(sets: Iterable[Node], ranges: Ranges = NO_RANGES) -> Node:
     """The union, with sets that plainly touch joined."""
     parts = [piece for values in sets for piece in pieces(values)]
     items = dict.fromkeys(i for piece in parts if isinstance(piece, Finite) for i in piece.items)
@@ -238,7 +238,7 @@ def _joined(run: Node, other: Node, ranges: Ranges) -> Node | None:
     return Integers(hull.low, hull.high, run.step) if isinstance(run, Integers) else hull
 
 
-def intersect(first: Node, second: Node, ranges: Ranges = {}) -> Node:
+def intersect(first: Node, second: Node, ranges: Ranges = NO_RANGES) -> Node:
     """The common part. Ends that cannot be ordered meet in min(…) or max(…).
 
     A listed member stays unless it is plainly outside, so with symbols the result can be too large.
@@ -290,7 +290,7 @@ def _on_lattice(hull: Interval, lattice: Integers) -> Interval:
     return ends(Integers(low, high))
 
 
-def solve_for(condition: Node, symbol: Node, ranges: Ranges = {}) -> Node | None:
+def solve_for(condition: Node, symbol: Node, ranges: Ranges = NO_RANGES) -> Node | None:
     """The values of `symbol` that meet a condition, or None if it cannot be solved for it.
 
     This handles sets, linear bounds, |…| and squares, joined by `and` and `or`. A part without the

@@ -1,0 +1,213 @@
+"""A problem's likelihood as raw trees, before any algebra."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+from symmle.errors import Unsolved
+from symmle.notation import build, sets
+from symmle.notation.order import infinite
+from symmle.notation.tree import (
+    ONE,
+    ZERO,
+    Big,
+    Cases,
+    Finite,
+    Integers,
+    Interval,
+    Node,
+    Obs,
+    Reduction,
+    Rel,
+    Stat,
+    Sym,
+    substitute,
+)
+from symmle.problem.records import Group, Problem, Sample
+
+_MAX_WRITTEN_TERMS = 6  # a probability of more values than this is written with Σ
+
+
+def each(node: Node, sample: Sample) -> Node:
+    """A formula in x and the covariates, as one in xᵢ."""
+    scope = sample.scope
+    return substitute(node, {Sym(name): Obs(name, scope.index) for name in scope.columns})
+
+
+def density_at(sample: Sample, value: Node) -> Node:
+    """The PMF or density at one value of the support, before normalizing and truncating."""
+    if sample.table:
+        return next((p for v, p in sample.table if sets.holds(v, "=", value)), ZERO)
+    density = sample.density
+    if isinstance(density, Cases):
+        for formula, condition in zip(density.values, density.conditions, strict=True):
+            values = sets.solve_for(condition, sample.variable)
+            inside = None if values is None else sets.contains(values, value)
+            if inside is not False:
+                density = formula if inside else density
+                break
+        else:
+            density = density.otherwise or ZERO
+    return substitute(density, {sample.variable: value})
+
+
+def values_of(sample: Sample, condition: Node) -> Node:
+    """The part of the support that meets a condition on the variable."""
+    values = sets.solve_for(condition, sample.variable)
+    if values is None:
+        raise Unsolved(f"a condition cannot be solved for {sample.variable.name}")
+    return sets.intersect(sample.support, values)
+
+
+def probability(sample: Sample, condition: Node) -> Node:
+    """P(condition) under the declared density: a constant to normalize stays, and nothing is cut.
+
+    It is a difference of the CDF, a sum of cells, or a `Big` sum or integral.
+    """
+    return _mass(sample, values_of(sample, condition))
+
+
+def _mass(sample: Sample, values: Node) -> Node:
+    return build.add(*(_piece_mass(sample, piece) for piece in sets.pieces(values)))
+
+
+def _piece_mass(sample: Sample, values: Node) -> Node:
+    if isinstance(values, Finite) and not sample.discrete:
+        return ZERO
+    if listed := sets.members(
+        values, sets.MAX_MEMBERS if isinstance(values, Finite) else _MAX_WRITTEN_TERMS
+    ):
+        return build.add(*(density_at(sample, value) for value in listed))
+    hull, whole = sets.ends(values), sets.ends(sample.support)
+    step = values.step if isinstance(values, Integers) else 0
+    if sample.cdf is not None:
+        below = build.sub(hull.low, build.number(step))
+        upper = (
+            ONE if hull.high == whole.high else substitute(sample.cdf, {sample.variable: hull.high})
+        )
+        lower = ZERO if hull.low == whole.low else substitute(sample.cdf, {sample.variable: below})
+        return build.sub(upper, lower)
+    if isinstance(values, Interval):
+        return Big("integral", sample.density, sample.variable, hull.low, hull.high)
+    if step == 1:
+        return Big("sum", sample.density, sample.variable, hull.low, hull.high)
+    assert isinstance(values, Integers)
+    start, stride = sets.anchor(values), build.number(step)
+    spread = build.add(start, build.mul(stride, sample.variable))
+    low, high = (
+        end if infinite(end) else ZERO if end == start else build.div(build.sub(end, start), stride)
+        for end in (hull.low, hull.high)
+    )
+    return Big(
+        "sum", substitute(sample.density, {sample.variable: spread}), sample.variable, low, high
+    )
+
+
+def _observable(sample: Sample, mass: Node) -> Node:
+    """A density or probability, divided by the total of what can be observed."""
+    if sample.truncated is not None:
+        mass = build.div(mass, probability(sample, sample.truncated))
+    elif sample.normalize is not None:
+        mass = build.div(mass, _mass(sample, sample.support))
+    if sample.normalize is None:
+        return mass
+    # The constant is a factor of the density, so it cancels from the quotient.
+    return substitute(mass, {sample.normalize: ONE})
+
+
+def observed_density(sample: Sample) -> Node:
+    """The density of what is observed: normalized, and conditional on `truncated`."""
+    return _observable(sample, sample.density)
+
+
+def contribution(sample: Sample, group: Group) -> Node:
+    """What each observation of a group adds to the likelihood as a factor."""
+    values = values_of(sample, group.condition)
+    if sample.truncated is not None:
+        values = sets.intersect(values, values_of(sample, sample.truncated))
+    exact = isinstance(group.condition, Rel) and group.condition.relations == ("=",)
+    if exact and isinstance(values, Finite) and values.items:
+        mass = density_at(sample, values.items[0])
+    else:
+        mass = _mass(sample, values)
+    return substitute(_observable(sample, mass), dict(group.covariates))
+
+
+def has_exact(sample: Sample) -> bool:
+    """Whether the sample has observations that are not in a group."""
+    return sample.rows is not None or bool(sample.summary) or not sample.groups
+
+
+def _parts(
+    problem: Problem, prior: bool, op: Reduction, shape: Callable[[Node], Node]
+) -> Iterator[tuple[Node, Node]]:
+    """Each shaped factor of the likelihood, with the number of times that it occurs."""
+    if problem.likelihood is not None:
+        yield shape(problem.likelihood), ONE
+    for sample in problem.samples:
+        if has_exact(sample):
+            yield Stat(op, shape(each(observed_density(sample), sample)), sample.scope), ONE
+        for group in sample.groups:
+            yield shape(contribution(sample, group)), group.count
+    if prior:
+        yield from ((shape(entry.density), ONE) for entry in problem.priors)
+
+
+def likelihood(problem: Problem, prior: bool = False) -> Node:
+    """L where it is positive, that is, where `feasible` holds; with `prior`, times the priors."""
+    parts = _parts(problem, prior, "prod", lambda factor: factor)
+    return build.mul(*(build.power(factor, count) for factor, count in parts))
+
+
+def log_likelihood(problem: Problem, prior: bool = False) -> Node:
+    """log L as a sum of logarithms, where `feasible` holds."""
+    parts = _parts(problem, prior, "sum", build.log)
+    return build.add(*(build.mul(count, term) for term, count in parts))
+
+
+def feasible(problem: Problem, prior: bool = False) -> tuple[Node, ...]:
+    """The conditions on the parameters under which the data lie in the closed support.
+
+    They speak of order statistics, as in max(x) ≤ θ. Ranges and constraints are not repeated.
+    """
+    found = [condition for sample in problem.samples for condition in _inside(sample)]
+    if prior:
+        found += [sets.membership(p.parameter, sets.closure(p.support)) for p in problem.priors]
+    return tuple(dict.fromkeys(c for c in found if c.has(*problem.unknowns)))
+
+
+def _inside(sample: Sample) -> Iterator[Node]:
+    support = sets.closure(sample.support)
+    hull = sets.ends(support)
+    if has_exact(sample):
+        if isinstance(support, Interval | Integers):
+            yield from _bounds(sample, hull)
+        else:
+            inside = each(sets.membership(sample.variable, support), sample)
+            yield build.equal(Stat("count", inside, sample.scope), sample.scope.size)
+    for group in sample.groups:
+        seen = sets.ends(sets.solve_for(group.condition, sample.variable) or support)
+        # An interval that only touches the support has no probability.
+        touches = sample.discrete or seen.low == seen.high
+        for low, high, is_open in (
+            (hull.low, seen.high, seen.high_open),
+            (seen.low, hull.high, seen.low_open),
+        ):
+            if not (infinite(low) or infinite(high)):
+                overlap = build.rel(low, "<=" if touches and not is_open else "<", high)
+                yield substitute(overlap, dict(group.covariates))
+
+
+def _bounds(sample: Sample, hull: Interval) -> Iterator[Node]:
+    def extreme(op: Reduction, end: Node) -> tuple[Node, Node]:
+        value = each(sample.variable, sample)
+        if each(end, sample) == end:
+            return Stat(op, value, sample.scope), end
+        return Stat(op, build.sub(value, each(end, sample)), sample.scope), ZERO
+
+    if not infinite(hull.low):
+        least, low = extreme("min", hull.low)
+        yield build.rel(low, "<=", least)
+    if not infinite(hull.high):
+        greatest, high = extreme("max", hull.high)
+        yield build.rel(greatest, "<=", high)
