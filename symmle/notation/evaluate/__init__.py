@@ -1,0 +1,19 @@
+"""The numeric value of a tree, in floats or at any precision, and its exact value."""
+
+from symmle.notation.evaluate.evaluator import Evaluator, holds, precise, select, value
+from symmle.notation.evaluate.folding import exact
+from symmle.notation.evaluate.moments import over
+from symmle.notation.evaluate.point import Law, Point, Unvalued
+
+__all__ = [
+    "Evaluator",
+    "Law",
+    "Point",
+    "Unvalued",
+    "exact",
+    "holds",
+    "over",
+    "precise",
+    "select",
+    "value",
+]

@@ -1,0 +1,115 @@
+"""The entry points of numeric evaluation."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from decimal import Decimal
+
+import numpy as np
+from flint import arb
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+# Each of these registers the rules for its kinds of node.
+from symmle.notation.evaluate import algebra, local, moments, quadrature  # noqa: F401
+from symmle.notation.evaluate.arithmetic import Arithmetic, Array, Balls
+from symmle.notation.evaluate.frame import Frame
+from symmle.notation.evaluate.point import Point, Value
+from symmle.notation.rows import Floats, Rows
+from symmle.notation.tree import Node, Sym
+
+_RETRY_DIGITS = 400
+_MAX_RETRIES = 8
+
+
+class Evaluator:
+    """Values of many trees at one point, each subtree computed once.
+
+    With `digits` the values are flint balls, which hold the true value; otherwise floats.
+    """
+
+    def __init__(self, point: Point, digits: int | None = None) -> None:
+        shapes = [np.shape(value) for value in point.values.values()]
+        shapes += [rows.weights.shape[1:] for rows in point.rows.values()]
+        arithmetic = Arithmetic() if digits is None else Balls(digits)
+        self.frame = Frame(point, arithmetic, max(map(len, shapes), default=0))
+
+    def bind(self, values: Mapping[Sym, Value]) -> Evaluator:
+        """With these values as well. Subtrees that hold none of them are not computed again."""
+        bound = object.__new__(Evaluator)
+        numbers = self.frame.arithmetic
+        with numbers.working():
+            bound.frame = self.frame.bind({name: numbers.array(x) for name, x in values.items()})
+        return bound
+
+    def raw(self, node: Node) -> Array:
+        """The value in this evaluator's arithmetic. Do not write to it."""
+        with self.frame.arithmetic.working():
+            return self.frame(node)
+
+    def value(self, node: Node) -> Floats:
+        """The value as floats, with only the axes on which it depends. Undefined is nan."""
+        return np.asarray(self.frame.arithmetic.floats(self.raw(node)), float)
+
+    def holds(self, condition: Node) -> NDArray[np.bool_]:
+        """Where a condition is true. A comparison with an undefined side is false."""
+        return np.asarray(self.raw(condition), bool)
+
+
+def value(node: Node, point: Point | None = None) -> Floats:
+    """The value of a tree. A few integrals or limits that defeat floats are retried precisely."""
+    point = point or Point()
+    evaluator = Evaluator(point)
+    found = evaluator.value(node)
+    if evaluator.frame.arithmetic.unconverged and np.isnan(found).sum() <= _MAX_RETRIES:
+        found = found.copy()
+        for index in map(tuple, np.argwhere(np.isnan(found))):
+            found[index] = Evaluator(select(point, index), _RETRY_DIGITS).value(node)
+    return found
+
+
+def holds(condition: Node, point: Point | None = None) -> NDArray[np.bool_]:
+    return Evaluator(point or Point()).holds(condition)
+
+
+def precise(node: Node, point: Point | None = None, digits: int = 30) -> Decimal:
+    """The value at a single point, however small or large: 1E-1886, ±Infinity or NaN.
+
+    Integrals, infinite sums and limits are good to about 11 digits only.
+    """
+    for working in (digits + 20, 4 * digits + _RETRY_DIGITS):
+        ball: arb = np.asarray(Evaluator(point or Point(), working).raw(node)).item()
+        if ball.is_finite() and ball.rel_accuracy_bits() > 3.4 * digits:
+            break
+    return to_decimal(ball, digits)
+
+
+def to_decimal(ball: arb, digits: int) -> Decimal:
+    nearest = float(Balls(digits).floats(ball))
+    if not nearest or not ball.is_finite():
+        return Decimal(nearest)
+    if abs(abs(ball).log()) > 1e17:  # beyond the exponents of a Decimal
+        return Decimal(float(ball))
+    return Decimal(ball.mid().str(digits, radius=False))
+
+
+def select(point: Point, index: tuple[int, ...]) -> Point:
+    """One of the many points that a point of arrays stands for."""
+
+    def pick(array: Floats, skip: int = 0) -> Floats:
+        shape = array.shape[skip:]
+        padded = (0,) * len(shape) + index
+        at = [i if size > 1 else 0 for i, size in zip(padded[len(index) :], shape, strict=True)]
+        return np.asarray(array[(*[slice(None)] * skip, *at)])
+
+    def sample(rows: Rows) -> Rows:
+        if rows.weights.ndim == 1:
+            return rows
+        weights = pick(rows.weights, 1)
+        columns = {name: pick(column, 1)[weights > 0] for name, column in rows.columns.items()}
+        return Rows(columns, weights[weights > 0])
+
+    values = {
+        k: float(pick(v)) if isinstance(v, np.ndarray) else v for k, v in point.values.items()
+    }
+    return replace(point, values=values, rows={k: sample(v) for k, v in point.rows.items()})

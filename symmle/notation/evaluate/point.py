@@ -1,0 +1,45 @@
+"""Where a tree is evaluated."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from fractions import Fraction
+
+from msgspec import Struct
+
+from symmle.errors import Unsolved
+from symmle.notation.rows import Floats, Rows
+from symmle.notation.tree import Node, Scope, Sym
+
+Value = float | Fraction | Floats
+
+
+class Unvalued(Unsolved):
+    """A tree holds something to which the point gives no value."""
+
+
+class Law(Struct, frozen=True):
+    """The model of one sample: a density in the plain symbol of its variable, and its support."""
+
+    density: Node
+    support: Node
+
+
+class Point(Struct, frozen=True, eq=False):
+    """Values for the leaves of a tree. Arrays broadcast, and stand for many points at once.
+
+    The first axis of the arrays in `rows` runs over the rows; any further axes give each point its
+    own sample, padded with rows of weight 0. `definitions` maps a `Sym`, a `Stat`, or a `Fn` of
+    plain symbols to its meaning, and wins over `values` and `rows`.
+    """
+
+    values: Mapping[Sym, Value] = {}
+    rows: Mapping[Scope, Rows] = {}
+    definitions: Mapping[Node, Node] = {}
+    laws: Mapping[Scope, Law] = {}
+
+    def sample(self, column: str) -> tuple[Scope, Rows]:
+        for scope, rows in self.rows.items():
+            if column in scope.columns:
+                return scope, rows
+        raise Unvalued(f"there are no observations of {column}")
