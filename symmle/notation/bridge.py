@@ -229,20 +229,23 @@ class _Reader:
         raise _unwritable(expr)
 
     def product(self, expr: Expr) -> Node:
-        """One fraction, with the number first, then symbols and their powers, then the rest."""
+        """One fraction, with the number first, then symbols and their powers, and one root last."""
         coefficient, rest = expr.as_coeff_Mul(rational=True)
         top: list[Node] = [build.number(int(coefficient.p))]
         bottom: list[Node] = [build.number(int(coefficient.q))]
+        roots: dict[bool, list[Node]] = {False: [], True: []}
         for factor in sorted(rest.as_ordered_factors(), key=self.rank):
             if not factor.is_Pow:
                 top.append(self.read(factor))
                 continue
             below = factor.exp.is_Number and factor.exp < 0
             base, exponent = self.read(factor.base), -factor.exp if below else factor.exp
-            root = exponent == self.sp.S.Half
-            (bottom if below else top).append(
-                build.sqrt(base) if root else build.power(base, self.read(exponent))
-            )
+            if exponent == self.sp.S.Half:
+                roots[bool(below)].append(base)
+            else:
+                (bottom if below else top).append(build.power(base, self.read(exponent)))
+        for side, under in ((top, roots[False]), (bottom, roots[True])):
+            side += [build.sqrt(build.mul(*under))] if under else []
         return build.div(build.mul(*top), build.mul(*bottom))
 
     def rank(self, factor: Expr) -> int:
