@@ -1,0 +1,19 @@
+"""The gate between steps and a document: every claim goes through the verifier."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from symmle.errors import Unsolved
+from symmle.results.steps import Step
+from symmle.verify import judge
+
+
+def check(steps: Iterable[Step]) -> None:
+    """Raise `Unsolved` unless every claim of every step is proved or checked."""
+    for step in steps:
+        for claim in step.claims():
+            verdict = judge(claim)
+            if verdict.status not in ("proved", "checked"):
+                found = "was refuted" if verdict.status == "refuted" else "could not be verified"
+                raise Unsolved(f"a line of the {step.kind} step ({step.rule}) {found}")

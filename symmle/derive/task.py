@@ -1,0 +1,95 @@
+"""What an argument for a maximum is given, and what it finds."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from symmle.derive.options import Detail
+from symmle.notation.tidy import Tidy
+from symmle.notation.tree import Fn, Node, Sym
+from symmle.problem.records import Problem
+from symmle.results.claims import Domain, Holds
+from symmle.results.steps import Step
+from symmle.verify.signs import Sign, sign
+
+
+class Task(Struct, frozen=True, eq=False):
+    """Maximize `objective` over `unknowns`, holding the other arguments of `head` fixed.
+
+    `objective` is a log-likelihood, a log-posterior or a profile of one, and `domain` defines `head`
+    (such as ℓ(θ)) as it. The domain holds only points at which the data are possible: a bound from
+    the support, such as θ ≥ x₍ₙ₎, is in the unknown's range, or among the conditions while several
+    unknowns remain. With data, statistics may still be `Stat` nodes or defined symbols, whose values
+    the domain knows. `likelihood` is the collected exp(objective), which the domain defines as
+    `likelihood_head`; a profile has neither.
+    """
+
+    problem: Problem
+    objective: Node
+    head: Fn
+    unknowns: tuple[Sym, ...]
+    domain: Domain
+    general: bool
+    detail: Detail = "normal"
+    likelihood: Node | None = None
+    likelihood_head: Fn | None = None
+
+    @property
+    def unknown(self) -> Sym:
+        return self.unknowns[0]
+
+    @property
+    def range(self) -> Node:
+        return self.domain.ranges[self.unknown]
+
+    @property
+    def fixed(self) -> tuple[Sym, ...]:
+        """The parameters that are held fixed."""
+        return tuple(a for a in self.head.args if isinstance(a, Sym) and a not in self.unknowns)
+
+    @property
+    def tidy(self) -> Tidy:
+        return Tidy(self.head.args)
+
+    def within(self, values: Node, objective: Node | None = None) -> Task:
+        """The task on a part of the unknown's range, where the objective may have a simpler form."""
+        objective = objective or self.objective
+        domain = self.domain.ranging(self.unknown, values).define({self.head: objective})
+        return replace(self, objective=objective, domain=domain)
+
+    def assuming(self, *conditions: Node) -> Task:
+        return replace(self, domain=self.domain.where(*conditions)) if conditions else self
+
+    def holds(self, statement: Node) -> Holds:
+        return Holds(statement, self.domain)
+
+    def sign(self, node: Node) -> Sign:
+        return sign(node, self.domain)
+
+
+class Finding(Struct, frozen=True):
+    """The result of an argument, and the steps that show it. The engine adds the conclusion.
+
+    `points` holds the maximizer, the tied ones, or with `interval` the two ends of a stretch of
+    them. A value is a formula in statistics and fixed parameters, or unless `exact` a long decimal.
+    For a general sample the points are valid where `conditions` hold; without a closed form there
+    are none. `stationary` says that the derivatives vanish at the maximizer. Steps define any
+    further symbols that the points use in `definitions`.
+    """
+
+    outcome: Literal["unique", "many", "none"]
+    steps: tuple[Step, ...]
+    points: tuple[Mapping[Sym, Node], ...] = ()
+    interval: bool = False
+    proved: bool = True
+    exact: bool = True
+    stationary: bool = False
+    conditions: tuple[Node, ...] = ()
+    definitions: Mapping[Node, Node] = {}
+
+    def after(self, *steps: Step) -> Finding:
+        return replace(self, steps=steps + self.steps)
