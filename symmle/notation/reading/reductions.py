@@ -1,0 +1,223 @@
+"""Sums, products and the other statistics of a sample, and how far each one reaches."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, cast
+
+from symmle.errors import NotationError
+from symmle.notation.reading.cursor import END, inside, items_of, spelling
+from symmle.notation.reading.ellipsis import fold
+from symmle.notation.reading.names import Names
+from symmle.notation.reading.tokens import Piece
+from symmle.notation.tree import (
+    ONE,
+    Big,
+    Call,
+    Fn,
+    In,
+    Item,
+    Logic,
+    Moment,
+    Node,
+    Obs,
+    Rel,
+    Scope,
+    Stat,
+    Sym,
+)
+
+if TYPE_CHECKING:
+    from symmle.notation.reading.expressions import Run
+
+_REDUCTIONS = ("BIG", "REDUCTION")
+
+
+def observations(node: Node, names: Names) -> list[Obs | Sym]:
+    """The observations and bare variables that no statistic inside the node has taken."""
+    if isinstance(node, Obs) or (isinstance(node, Sym) and _is_variable(node, names)):
+        return [node]
+    if isinstance(node, Stat):
+        return []
+    found = [each for child in node.children() for each in observations(child, names)]
+    return [each for each in found if not (isinstance(node, Big) and each == node.variable)]
+
+
+def _is_variable(symbol: Sym, names: Names) -> bool:
+    return symbol.accent is None and symbol.name in names.columns
+
+
+def statistic(run: Run, op: str, body: Node, place: Piece, size: Node | None = None) -> Stat:
+    """The statistic of `body`, in which the variable stands for each observation."""
+    found = observations(body, run.names)
+    columns = {each.column if isinstance(each, Obs) else each.name for each in found}
+    scopes = [scope for scope in run.names.scopes if columns <= {*scope.columns}]
+    if not scopes:
+        cause = "this mixes two samples" if columns else "there is no sample for this statistic"
+        raise NotationError(cause, span=place.span)
+    if len({each.index for each in found if isinstance(each, Obs)}) > 1:
+        raise NotationError("a sum over pairs of observations is not supported", span=place.span)
+    scope = next((scope for scope in scopes if scope.size == size), scopes[0])
+    return Stat(cast(Any, op), _observed(body, scope), scope)
+
+
+def _observed(node: Node, scope: Scope) -> Node:
+    if isinstance(node, Obs):
+        return Obs(node.column, scope.index)
+    if isinstance(node, Sym) and node.accent is None and node.name in scope.columns:
+        return Obs(node.name, scope.index)
+    if isinstance(node, Moment) and any(isinstance(leaf, Obs) for leaf in node.leaves()):
+        return node.map(lambda body: _reindexed(body, scope))  # P(X = xᵢ) keeps its X
+    return node if isinstance(node, Stat) else node.map(lambda part: _observed(part, scope))
+
+
+def _reindexed(node: Node, scope: Scope) -> Node:
+    if isinstance(node, Obs):
+        return Obs(node.column, scope.index)
+    return node.map(lambda part: _reindexed(part, scope))
+
+
+def read_reduction(run: Run) -> Node:
+    first = run.take()
+    op = first.text
+    lower, upper = run.scripts()
+    if op.startswith("arg") or (op in ("min", "max") and _is_over_parameter(run, lower)):
+        if not run.names.open:
+            raise NotationError("a maximum over a parameter is not supported", span=first.span)
+        return Fn(op, (run.product(run.factors()),))
+    index, low, high = _range(run, lower, upper)
+    run.reader.bound.append(index)
+    body = _body(run, first, index)
+    run.reader.bound.pop()
+    if isinstance(body, tuple):
+        return _of_items(run, first, body)
+    if op in ("sum", "prod") and isinstance(body, Rel | In | Logic):
+        body = Call("indicator", (body,))
+    if low and high and op in ("sum", "prod"):
+        sizes = [scope.size for scope in run.names.scopes]
+        if low != ONE or high not in sizes or _uses_index(body, index):
+            return Big(cast(Any, op), _itemized(body, index), Sym(index), low, high)
+    if first.kind == "BIG" and any(isinstance(x, Sym) for x in observations(body, run.names)):
+        run.reader.bare_variable |= not isinstance(body, Moment)
+    found = statistic(run, "sum" if op == "len" else op, body, first, high)
+    return found.scope.size if op == "len" else found
+
+
+def _is_over_parameter(run: Run, lower: Piece | None) -> bool:
+    text = spelling(lower) if lower else ""
+    return any(text.startswith(symbol.name) for symbol in run.names.symbols)
+
+
+def _uses_index(body: Node, index: str) -> bool:
+    leaves = body.leaves()
+    return any(isinstance(s, Sym) and s.name.rpartition("_")[2] == index for s in leaves)
+
+
+def _itemized(node: Node, index: str) -> Node:
+    if isinstance(node, Obs) and node.index == index:
+        return Item(node.column, Sym(index))
+    return node if isinstance(node, Stat) else node.map(lambda part: _itemized(part, index))
+
+
+def _range(
+    run: Run, lower: Piece | None, upper: Piece | None
+) -> tuple[str, Node | None, Node | None]:
+    """The index and its ends, from `_{i=1}^n`, `_1^n`, `_i` or `_{1 ≤ i ≤ n}`."""
+    read = run.reader.read
+    high = read(upper) if upper else None
+    default = run.names.scopes[0].index if run.names.scopes else "i"
+    if lower is None:
+        return default, ONE, high
+    phrase = inside(lower)
+    if phrase.kind != "chain":
+        text = spelling(phrase)
+        if text.isdigit():
+            return default, read(phrase), high
+        if text.isalpha():
+            return text, ONE, high
+    elif (relations := [sign.text for sign in phrase.parts[1::2]]) == ["="] and high:
+        return spelling(phrase.parts[0]), read(phrase.parts[2]), high
+    elif relations == ["="] and spelling(phrase.parts[2]) == "1":
+        return spelling(phrase.parts[0]), ONE, None
+    elif relations == ["<=", "<="]:
+        return spelling(phrase.parts[2]), read(phrase.parts[0]), read(phrase.parts[4])
+    elif relations == ["<="]:
+        return spelling(phrase.parts[0]), ONE, read(phrase.parts[2])
+    raise NotationError("this range cannot be read; write it as _{i=1}^{n}", span=lower.span)
+
+
+def _body(run: Run, operator: Piece, index: str) -> Node | tuple[Node, ...]:
+    """What the operator applies to: one formula, or the items of min(a, b)."""
+    group, reader = run.peek(), run.reader
+    if group.kind == "group" and group.text != "||":
+        items = items_of(inside(group))
+        if len(items) > 1 and inside(group).parts[1].text == ":":  # #{i : xᵢ = 0}
+            run.take()
+            return reader.read(items[1])
+        if len(items) > 1 and all(item.kind != "chain" for item in items):
+            run.take()
+            return tuple(map(reader.read, items))
+        # sum(x)^2 is the square of a sum, and Σ(x − μ)² a sum of squares; people write both.
+        is_call = operator.kind == "REDUCTION" and group.start == operator.end
+        raised = run.sees("^", "!", ahead=1)
+        options = [is_call, not is_call] if raised or is_call else [False]
+        if reader.choose("sum()", group, options if run.peek(1) is not END else [True]):
+            return reader.read(run.take())
+    if operator.text == "sum":
+        return _summand(run, operator, index)
+    found = run.factors(until=_REDUCTIONS)
+    varying = [at + 1 for at, factor in enumerate(found) if _varies(run, factor.node, index)]
+    least = max(varying, default=1)
+    counts = list(range(len(found), least - 1, -1))
+    count = reader.choose("prod", operator, counts if operator.text == "prod" else counts[::-1])
+    run.at = found[count - 1].end
+    return run.product(found[:count])
+
+
+def _varies(run: Run, node: Node, index: str) -> bool:
+    return bool(observations(node, run.names)) or _uses_index(node, index)
+
+
+def _summand(run: Run, operator: Piece, index: str) -> Node:
+    """A sum reaches to the last factor or term that varies, and perhaps to the terms after."""
+    found = run.factors(until=_REDUCTIONS)
+    terms, ends = [run.product(found)], [run.at]
+    while run.sees("+", "-") and not _holds_reduction(run):
+        terms.append(run.term())
+        ends.append(run.at)
+    least = max((at for at, term in enumerate(terms) if _is_indexed(run, term, index)), default=0)
+    last = run.reader.choose("sum", operator, [least, *range(len(terms) - 1, least, -1)])
+    if last:
+        run.at = ends[last]
+        return run.total(terms[: last + 1])
+    varying = [at + 1 for at, factor in enumerate(found) if _varies(run, factor.node, index)]
+    count = max(varying, default=len(found))
+    while (
+        count < len(found) and not found[count].sign and any(f.sign == "/" for f in found[:count])
+    ):
+        count += 1
+    run.at = found[count - 1].end
+    return run.product(found[:count])
+
+
+def _is_indexed(run: Run, node: Node, index: str) -> bool:
+    found = observations(node, run.names)
+    return any(isinstance(each, Obs) for each in found) or _uses_index(node, index)
+
+
+def _holds_reduction(run: Run) -> bool:
+    """Whether the term after this sign has a sum or product of its own."""
+    ahead = 1
+    while (piece := run.peek(ahead)) is not END and not run.sees("+", "-", ahead=ahead):
+        if piece.kind in _REDUCTIONS:
+            return True
+        ahead += 1
+    return False
+
+
+def _of_items(run: Run, operator: Piece, items: tuple[Node, ...]) -> Node:
+    folded = fold(operator.text, list(items), run.names)
+    if len(folded) == 1:
+        return folded[0]
+    if operator.text not in ("min", "max"):
+        raise NotationError(f"{operator.text} takes one argument", span=operator.span)
+    return Call(operator.text, tuple(folded))

@@ -1,0 +1,204 @@
+"""Text to tokens. Plain notation, Unicode and LaTeX all become the same tokens here."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from symmle.errors import NotationError, Span
+from symmle.notation.reading import vocabulary as known
+from symmle.notation.reading.names import Names
+
+
+class Piece(Struct, frozen=True):
+    """A token with its meaning in `text`, or a phrase made of `parts`."""
+
+    kind: str
+    text: str
+    start: int
+    end: int
+    parts: tuple[Piece, ...] = ()
+
+    @property
+    def span(self) -> Span:
+        return self.start, self.end
+
+
+_RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ⁿⁱᵃᵇᶜᵈᵉᶠᵍʰʲᵏˡᵐᵒᵖʳˢᵗᵘᵛʷˣʸᶻᵝᵞᵟᶿᵠᴺᵀᴷᴹᴿᵅ"
+_LOWERED = "₀₁₂₃₄₅₆₇₈₉₊₋₌₍₎ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓᵦᵧᵨᵩ"
+_SIGNS = sorted((sign for sign in known.SIGNS if not sign[1:].isalpha()), key=len, reverse=True)
+_TOKEN = re.compile(
+    rf"""(?P<space>(?:\\?\s|[\u200b-\u200d\u2060-\u2064\ufeff]|\{{\}})+)
+    |(?P<number>(?:[0-9]+(?:(?:\{{,\}}|\\,)[0-9]{{3}})*(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
+    |(?P<word>[A-Za-z]+)
+    |(?P<environment>\\(?:begin|end)\s*\{{(?P<name>[A-Za-z*]+)\}}(?:(?<=array\}})\s*\{{[^{{}}]*\}})?)
+    |(?P<row>\\\\(?:\[[-0-9. ]+[a-z]{{2}}\])?)
+    |(?P<tally>\\?\#[A-Za-z0-9]*)
+    |(?P<quoted>(?<![\w)'’])["“‘'][^"“”‘’']+["”’'])
+    |(?P<script>[{_RAISED}]+|[{_LOWERED}]+)
+    |(?P<sign>\\(?:operatorname|tag|hspace)\*|\\[A-Za-z]+|{"|".join(map(re.escape, _SIGNS))}|\\?.)
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+_LABEL = re.compile(r"[0-9]+|[A-Za-z][A-Za-z0-9]*")
+_SCRIPT = re.compile(r"\s*[_^]")
+_ARGUMENT = re.compile(r"\s*(\\[A-Za-z]+|\\.|.)", re.DOTALL)
+
+
+def tokenize(text: str, names: Names) -> list[Piece]:
+    scanner = _Scanner(text, names)
+    scanner.scan(text, 0)
+    return scanner.tokens
+
+
+def argument_end(text: str, at: int) -> int:
+    """Where the LaTeX argument that starts here ends: a token, or balanced braces."""
+    depth = 0
+    while found := _ARGUMENT.match(text, at):
+        at = found.end()
+        depth += {"{": 1, "}": -1}.get(found[1], 0)
+        if depth <= 0:
+            break
+    return at
+
+
+class _Scanner:
+    def __init__(self, text: str, names: Names) -> None:
+        self.names = names
+        self.latex = "\\" in text
+        self.tokens: list[Piece] = []
+        self.braces: list[str] = []  # for each open brace, the command that it follows
+        self.environments: list[str] = []
+        self.command = ""
+
+    def add(self, kind: str, text: str, start: int, end: int) -> None:
+        self.tokens.append(Piece(kind, text, start, end))
+
+    def follows(self, *signs: str) -> bool:
+        return bool(self.tokens) and self.tokens[-1].text in signs
+
+    def scan(self, text: str, offset: int) -> None:
+        at = 0
+        while found := _TOKEN.match(text, at):
+            kind, word, start, at = found.lastgroup, found[0], offset + at, found.end()
+            if kind == "space":
+                continue
+            before, self.command = self.command, ""
+            end = offset + at
+            if kind in ("word", "number") and self.follows("_") and word[0] != ".":
+                at = found.start() + self.label(text, found.start(), start)
+            elif kind == "number":
+                self.number(word, start)
+            elif kind == "word":
+                self.word(word, start)
+            elif kind == "environment":
+                self.environment(found["name"], word.startswith("\\begin"), start, end)
+            elif kind == "tally":
+                name = word.lstrip("\\")
+                self.add(*(("REDUCTION", "count") if name == "#" else ("NAME", name)), start, end)
+            elif kind == "quoted":
+                self.add("QUOTED", word[1:-1], start, end)
+            elif kind == "script":
+                self.add("SIGN", "^" if word[0] in _RAISED else "_", start, start)
+                self.add("OPEN", "{", start, start)
+                self.scan(unicodedata.normalize("NFKC", word), start)
+                self.add("CLOSE", "}", end, end)
+            elif word in known.ANNOTATIONS:
+                at = argument_end(text, at)
+                self.command = r"\mathrm" if word.endswith(("set", "rel", "color")) else ""
+            elif word == "}" and self.braces and self.braces[-1] in known.BRACES:
+                self.sign(word, before, start, end)
+                if script := _SCRIPT.match(text, at):
+                    at = argument_end(text, argument_end(text, script.end()))
+            else:
+                self.sign("\\\\" if kind == "row" else word, before, start, end)
+
+    def label(self, text: str, at: int, start: int) -> int:
+        """Read an unbraced subscript: all of `theta_hat`, but one letter of `x_iy_i`."""
+        label = (_LABEL.match(text, at) or [text[at]])[0]
+        base = self.tokens[-2].text if len(self.tokens) > 1 else ""
+        whole = (
+            label.isdigit()
+            or f"{base}_{label}" in self.names.declared
+            or label in (*known.ACCENTS, *known.GREEK, "min", "max")
+            or label.lower() in known.ESTIMATE_LABELS
+            or (self.names.open and not self.latex and base not in self.names.columns)
+        )
+        label = label if whole else label[0]
+        self.add("NUMBER" if label.isdigit() else "NAME", label, start, start + len(label))
+        return len(label)
+
+    def number(self, digits: str, start: int) -> None:
+        end = start + len(digits)
+        last = self.tokens[-1] if self.tokens else Piece("", "", 0, 0)
+        if last.kind == "FRACTION" and len(digits) > 1 and digits[:2].isdigit():  # \frac12
+            self.add("NUMBER", digits[0], start, start + 1)
+            self.add("NUMBER", digits[1], start + 1, start + 2)
+            self.scan(digits[2:], start + 2)
+        else:
+            self.add("NUMBER", re.sub(r"\{,\}|\\,", "", digits), start, end)
+
+    def word(self, word: str, start: int) -> None:
+        for text, (kind, meaning) in self.names.divide(word) or [(word, ("NAME", word))]:
+            end = start + len(text)
+            if kind == "INDEX":
+                self.add("SIGN", "_", start, start)
+                self.add("NAME", meaning, start, end)
+            elif kind == "KIND":
+                self.add("RELATION", "in", start, start)
+                self.add("NAME", meaning, start, end)
+            else:
+                self.add(kind, meaning, start, end)
+            start = end
+
+    def environment(self, name: str, begins: bool, start: int, end: int) -> None:
+        if name in known.TABLES:
+            self.add("OPEN" if begins else "CLOSE", known.TABLES[name], start, end)
+        self.environments = [*self.environments, name] if begins else self.environments[:-1]
+
+    def sign(self, sign: str, before: str, start: int, end: int) -> None:
+        if sign == "{":
+            is_argument = self.follows("_", "^", *known.ACCENTS)
+            self.braces.append("" if is_argument else before)
+        if sign in ("{", "}") and self.braces:
+            owner = self.braces[-1] if sign == "{" else self.braces.pop()
+            if owner in known.FONTS:
+                return
+        if sign in known.FONTS or sign in known.SIZES or sign in known.BRACES:
+            self.command = sign
+        elif sign in known.BLANKS or (sign == "." and before in known.SIZES):
+            if before == r"\right":
+                self.add("CLOSE", ".", start, end)
+        elif sign in known.SIGNS and not self.is_declared(sign):
+            kind, meaning = known.SIGNS[sign]
+            if kind != "BREAK" or any(name in known.TABLES for name in self.environments[-1:]):
+                self.add(kind, meaning, start, end)
+        elif sign in known.LETTERS:
+            self.add("NAME", known.LETTERS[sign], start, end)
+        elif sign == r"\arg":
+            self.add("NAME", "arg", start, end)
+        elif sign[0] == "\\" and sign[1:] in known.WORDS:
+            self.add(*known.WORDS[sign[1:]], start, end)
+        else:
+            self.unusual(sign, start, end)
+
+    def is_declared(self, sign: str) -> bool:
+        """Whether this Σ or Π is a declared name, and so no sum or product."""
+        name = known.LETTERS.get(sign, sign[1:])
+        return name in ("Sigma", "Pi") and name in self.names.stems
+
+    def unusual(self, sign: str, start: int, end: int) -> None:
+        """Read a character as its compatibility form: 𝜃 as θ, ŷ as y with a hat, ½ as (1/2)."""
+        plain = unicodedata.normalize("NFKD", sign)
+        if plain == sign or sign[0] == "\\":
+            what = "command" if sign[0] == "\\" else "character"
+            shown = sign if sign.isprintable() else ascii(sign)
+            raise NotationError(
+                f"the {what} {shown} is not part of the notation", span=(start, end)
+            )
+        first = len(self.tokens)
+        self.scan(f"({plain})" if "⁄" in plain else plain, start)
+        self.tokens[first:] = [replace(t, start=start, end=end) for t in self.tokens[first:]]
