@@ -217,7 +217,7 @@ def _statistic(node: Stat, frame: Frame) -> Array:
         middle = np.floor((size + 1) / 2), np.ceil((size + 1) / 2)
         return sum(_ranked(values, rows.counts, at, frame, sort=True) for at in middle) / 2
     beyond = np.inf if node.op == "min" else -np.inf
-    values = np.where(rows.counts > 0, values, numbers.array(beyond))
+    values = np.where(rows.counts != 0, values, numbers.array(beyond))
     if isinstance(numbers, Balls):
         return reduce(lambda a, b: numbers.call(node.op, a, b), values, numbers.array(beyond))
     return getattr(values, node.op)(axis=0, initial=beyond)

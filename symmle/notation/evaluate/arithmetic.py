@@ -22,6 +22,7 @@ Array = Any  # an array or a scalar of either arithmetic
 
 _TIE = 1e-13  # floats this close, relatively, differ only by rounding
 _HUGE = 1e308
+_VAGUE = 1e-6  # a wider ball around 0 tells nothing
 
 
 def _each(function: Callable[[float], float], x: Array) -> Floats:
@@ -172,7 +173,7 @@ def _float(x: arb) -> float:
     if not x.is_finite():
         return float(x) if x.rad().is_finite() else math.nan
     if x.contains(0):
-        return 0.0
+        return 0.0 if x.rad() < _VAGUE else math.nan
     return math.copysign(min(max(abs(float(x)), 1 / _HUGE), _HUGE), 1 if x > 0 else -1)
 
 

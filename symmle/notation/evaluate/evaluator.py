@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from symmle.notation.evaluate import algebra, local, moments, quadrature  # noqa: F401
 from symmle.notation.evaluate.arithmetic import Arithmetic, Array, Balls
 from symmle.notation.evaluate.frame import Frame
+from symmle.notation.evaluate.logspace import signed_log
 from symmle.notation.evaluate.point import Point, Value
 from symmle.notation.rows import Floats, Rows
 from symmle.notation.tree import Node, Sym
@@ -32,11 +33,14 @@ class Evaluator:
         shapes = [np.shape(value) for value in point.values.values()]
         shapes += [rows.weights.shape[1:] for rows in point.rows.values()]
         arithmetic = Arithmetic() if digits is None else Balls(digits)
+        self.point = point
         self.frame = Frame(point, arithmetic, max(map(len, shapes), default=0))
 
     def bind(self, values: Mapping[Sym, Value]) -> Evaluator:
         """With these values as well. Subtrees that hold none of them are not computed again."""
         bound = object.__new__(Evaluator)
+        kept = {k: v for k, v in self.point.definitions.items() if k not in values}
+        bound.point = replace(self.point, values={**self.point.values, **values}, definitions=kept)
         numbers = self.frame.arithmetic
         with numbers.working():
             bound.frame = self.frame.bind({name: numbers.array(x) for name, x in values.items()})
@@ -50,6 +54,11 @@ class Evaluator:
     def value(self, node: Node) -> Floats:
         """The value as floats, with only the axes on which it depends. Undefined is nan."""
         return np.asarray(self.frame.arithmetic.floats(self.raw(node)), float)
+
+    def signed_log(self, node: Node) -> tuple[Floats, Floats]:
+        """The sign and log |value|, which neither overflow nor underflow."""
+        with self.frame.arithmetic.working():
+            return signed_log(node, self.frame)
 
     def holds(self, condition: Node) -> NDArray[np.bool_]:
         """Where a condition is true. A comparison with an undefined side is false."""
@@ -106,8 +115,8 @@ def select(point: Point, index: tuple[int, ...]) -> Point:
         if rows.weights.ndim == 1:
             return rows
         weights = pick(rows.weights, 1)
-        columns = {name: pick(column, 1)[weights > 0] for name, column in rows.columns.items()}
-        return Rows(columns, weights[weights > 0])
+        columns = {name: pick(column, 1)[weights != 0] for name, column in rows.columns.items()}
+        return Rows(columns, weights[weights != 0])
 
     values = {
         k: float(pick(v)) if isinstance(v, np.ndarray) else v for k, v in point.values.items()

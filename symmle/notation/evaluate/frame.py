@@ -192,7 +192,7 @@ class RowFrame(Frame):
         """The weighted sum over the rows."""
         terms = values * self.weights
         if self.arithmetic.spilled:
-            terms = np.where(self.counts > 0, terms, self.arithmetic.array(0.0))
+            terms = np.where(self.counts != 0, terms, self.arithmetic.array(0.0))
         return terms.sum(axis=0) + self.arithmetic.array(0.0)
 
 

@@ -117,7 +117,7 @@ def _approach(node: Limit, side: str, frame: Frame) -> Array:
     settled = last <= 1e-5 * np.abs(sizes[3])
     shrinking = np.abs(sizes[2:]) <= np.abs(sizes[1:3]) * frame.axis([0.05, 0.002])
     vanishing = shrinking.all(axis=0) | (np.abs(sizes[3]) < 1e-300)
-    growing = (moves[1] * moves[2] > 0) & (last >= 0.99 * before) & (moves[2] * sizes[3] > 0)
+    growing = (moves * np.sign(sizes[3]) > 0).all(axis=0) & (last >= 0.99 * before)
     infinite = (growing & ~settled) | (np.abs(sizes[3]) > 1e300)
     known = np.where(infinite, np.sign(sizes[3]) * np.inf, np.where(vanishing, 0.0, np.nan))
     finite = numbers.widen(values[3], values[3] - values[2])

@@ -89,7 +89,8 @@ def _take_apart(node: Node, frame: Frame) -> Signed | None:
             rows = frame.rows(scope)
             sign, size = signed_log(body, rows)
             counts = rows.counts / (rows.counts.sum(axis=0) if op == "mean" else 1)
-            return total(sign, np.where(counts > 0, size + np.log(counts), -np.inf))
+            size = np.where(counts != 0, size + np.log(np.abs(counts)), -np.inf)
+            return total(sign * np.sign(counts), size)
         case Fn(primes=0):
             formals, body = frame.function(node)
             return signed_log(body, frame.enter(formals, node.args + node.given))

@@ -75,7 +75,7 @@ def _pieces(
         np.where((numbers.floats(cut) > start) & (numbers.floats(cut) < end), cut, high)
         for cut in cuts
     ]
-    ends = np.array(np.broadcast_arrays(low, *inside, high))
+    ends = np.stack(np.broadcast_arrays(low, *inside, high))
     ends = np.take_along_axis(ends, np.argsort(numbers.floats(ends), axis=0), 0)
     for left, right in pairwise(ends):
         if np.any(numbers.order(left, right) != 0):
