@@ -6,15 +6,20 @@ from collections.abc import Callable, Iterator
 
 from symmle.errors import Unsolved
 from symmle.notation import build, sets
+from symmle.notation.calculus import derivative
 from symmle.notation.order import infinite
+from symmle.notation.tidy import tidy
 from symmle.notation.tree import (
     ONE,
     ZERO,
     Big,
     Cases,
+    Div,
     Finite,
     Integers,
     Interval,
+    Mul,
+    Neg,
     Node,
     Obs,
     Reduction,
@@ -105,14 +110,38 @@ def _piece_mass(sample: Sample, values: Node) -> Node:
 
 def _observable(sample: Sample, mass: Node) -> Node:
     """A density or probability, divided by the total of what can be observed."""
+    constant = sample.normalize
+    cancels = constant is not None and _is_factor(constant, sample.density)
     if sample.truncated is not None:
         mass = build.div(mass, probability(sample, sample.truncated))
-    elif sample.normalize is not None:
+    elif cancels:
         mass = build.div(mass, _mass(sample, sample.support))
-    if sample.normalize is None:
+    if constant is None:
         return mass
-    # The constant is a factor of the density, so it cancels from the quotient.
-    return substitute(mass, {sample.normalize: ONE})
+    return substitute(mass, {constant: ONE if cancels else _linear_constant(sample, constant)})
+
+
+def _is_factor(constant: Sym, node: Node) -> bool:
+    if isinstance(node, Cases):
+        values = node.values if node.otherwise is None else (*node.values, node.otherwise)
+        return all(value == ZERO or _is_linear_factor(constant, value) for value in values)
+    if isinstance(node, Mul | Div | Neg):
+        holding = [part for part in node.children() if part.has(constant)]
+        return len(holding) == 1 and _is_factor(constant, holding[0])
+    return node == constant
+
+
+def _is_linear_factor(constant: Sym, node: Node) -> bool:
+    return not derivative(node, constant).has(constant) and _is_factor(constant, node)
+
+
+def _linear_constant(sample: Sample, constant: Sym) -> Node:
+    """The constant c for which a total A + cB is 1."""
+    if tidy(derivative(sample.density, constant)).has(constant):
+        raise Unsolved(f"the density is not linear in {constant.name}, the constant to normalize")
+    total = _mass(sample, sample.support)
+    at_zero, at_one = (substitute(total, {constant: value}) for value in (ZERO, ONE))
+    return build.div(build.sub(ONE, at_zero), build.sub(at_one, at_zero))
 
 
 def observed_density(sample: Sample) -> Node:

@@ -98,7 +98,7 @@ class Problem(Struct, frozen=True):
     """Either `samples`, or a `likelihood` given whole.
 
     `spelled` maps each declared symbol to the user's spelling, which keys the results.
-    `statistics` holds the user's names for statistics, and `notation` the other choices of a course.
+    `statistics` holds the user's names for statistics, and `notation` a course's other choices.
     """
 
     parameters: tuple[Quantity, ...]

@@ -1,7 +1,4 @@
-"""Sets of numbers, and the conditions that describe them.
-
-Ends may hold symbols. Where a function takes `ranges`, it uses them to order such ends.
-"""
+"""Members, ends, unions and intersections of sets."""
 
 from __future__ import annotations
 
@@ -13,30 +10,24 @@ from itertools import pairwise
 from msgspec.structs import replace
 
 from symmle.notation import build
-from symmle.notation.order import NO_RANGES, Ranges, approximate, compare, exact, infinite, linear
+from symmle.notation.order import NO_RANGES, Ranges, approximate, compare, exact, infinite
 from symmle.notation.tree import (
-    INF,
     REALS,
-    TWO,
     ZERO,
-    Add,
     Call,
-    Div,
     Finite,
     In,
     Integers,
     Interval,
     Logic,
-    Mul,
-    Neg,
     Node,
-    Pow,
     Rel,
     Relation,
     Union,
 )
 
 EMPTY = Finite(())
+SETS = (Interval, Integers, Finite, Union)
 MAX_MEMBERS = 1000
 
 FLIPPED: dict[Relation, Relation] = {
@@ -47,7 +38,7 @@ FLIPPED: dict[Relation, Relation] = {
     "=": "=",
     "!=": "!=",
 }
-_SIGNS = {"<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}, "=": {0}, "!=": {-1, 1}}
+SIGNS = {"<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}, "=": {0}, "!=": {-1, 1}}
 
 
 def pieces(values: Node) -> tuple[Node, ...]:
@@ -89,9 +80,9 @@ def conjuncts(condition: Node) -> list[Node]:
 def holds(left: Node, relation: Relation, right: Node, ranges: Ranges = NO_RANGES) -> bool | None:
     """Whether the relation is true throughout the ranges, false throughout, or neither is plain."""
     signs = compare(left, right, ranges)
-    if signs <= _SIGNS[relation]:
+    if signs <= SIGNS[relation]:
         return True
-    return False if signs.isdisjoint(_SIGNS[relation]) else None
+    return False if signs.isdisjoint(SIGNS[relation]) else None
 
 
 def contains(values: Node, element: Node, ranges: Ranges = NO_RANGES) -> bool | None:
@@ -180,10 +171,10 @@ def members(values: Node, limit: int = MAX_MEMBERS) -> tuple[Node, ...] | None:
 def _plus(node: Node, amount: Fraction | int) -> Node:
     if infinite(node):
         return node
-    return _folded(build.add(node, build.number(amount)))
+    return folded(build.add(node, build.number(amount)))
 
 
-def _folded(node: Node) -> Node:
+def folded(node: Node) -> Node:
     """Arithmetic on numbers done; a number that is already written as one stays as it is."""
     value = exact(node) if build.literal(node) is None else None
     return node if value is None else build.number(value)
@@ -288,107 +279,3 @@ def _on_lattice(hull: Interval, lattice: Integers) -> Interval:
 
     low, high = inward(hull.low, hull.low_open, 1), inward(hull.high, hull.high_open, -1)
     return ends(Integers(low, high))
-
-
-def solve_for(condition: Node, symbol: Node, ranges: Ranges = NO_RANGES) -> Node | None:
-    """The values of `symbol` that meet a condition, or None if it cannot be solved for it.
-
-    This handles sets, linear bounds, |…| and squares, joined by `and` and `or`. A part without the
-    symbol must be plainly true or false.
-    """
-    if isinstance(condition, In):
-        if condition.element == symbol:
-            return condition.set
-        spelled = membership(condition.element, condition.set)
-        return None if isinstance(spelled, In) else solve_for(spelled, symbol, ranges)
-    either = isinstance(condition, Logic) and condition.op == "or"
-    parts = condition.children() if either else conjuncts(condition)
-    if len(parts) == 1:
-        if not isinstance(condition, Rel) or condition.relations[0] not in FLIPPED:
-            return None
-        return _isolate(
-            condition.sides[0], condition.relations[0], condition.sides[1], symbol, ranges
-        )
-    solved = [solve_for(part, symbol, ranges) for part in parts]
-    sets = [values for values in solved if values is not None]
-    if len(sets) < len(solved):
-        return None
-    if either:
-        return union(sets, ranges)
-    common: Node = REALS
-    for values in sets:
-        common = intersect(common, values, ranges)
-    return common
-
-
-def _isolate(
-    side: Node, relation: Relation, bound: Node, symbol: Node, ranges: Ranges
-) -> Node | None:
-    """Undo, one at a time, what `side` does to the symbol."""
-
-    def again(side: Node, relation: Relation, bound: Node) -> Node | None:
-        return _isolate(side, relation, _folded(bound), symbol, ranges)
-
-    if infinite(bound) or not (side.has(symbol) or bound.has(symbol)):
-        truth = holds(side, relation, bound, ranges)
-        return None if truth is None else REALS if truth else EMPTY
-    if not side.has(symbol):
-        return again(bound, FLIPPED[relation], side)
-    if side == symbol and not bound.has(symbol):
-        return _ray(relation, bound)
-    inner = [child for child in side.children() if child.has(symbol)]
-    if bound.has(symbol) or len(inner) > 1:
-        form = linear(build.sub(side, bound))
-        slope = form.pop(symbol, None)
-        if slope is None or any(atom.has(symbol) for atom in form):
-            return None
-        rest = build.add(*(build.mul(build.number(-c / slope), atom) for atom, c in form.items()))
-        return again(symbol, relation if slope > 0 else FLIPPED[relation], rest)
-    rest_of = [child for child in side.children() if not child.has(symbol)]
-    if isinstance(side, Neg):
-        return again(side.arg, FLIPPED[relation], _negated(bound))
-    if isinstance(side, Add):
-        moved = [build.neg(term) for term in rest_of]
-        first = build.literal(bound) is None or isinstance(moved[0], Neg)
-        return again(
-            inner[0], relation, build.add(*([bound, *moved] if first else [*moved, bound]))
-        )
-    if isinstance(side, Mul) or (isinstance(side, Div) and inner[0] is side.top):
-        scale = build.mul(*rest_of)
-        signs = compare(scale, ZERO, ranges)
-        if signs not in ({1}, {-1}):
-            return None
-        scaled = build.div(bound, scale) if isinstance(side, Mul) else build.mul(bound, scale)
-        return again(inner[0], relation if signs == {1} else FLIPPED[relation], scaled)
-    squared = isinstance(side, Pow) and side.exponent == TWO
-    if not squared and build.argument(side, "abs") is None:
-        return None
-    if holds(bound, "<", ZERO, ranges):
-        return REALS if 1 in _SIGNS[relation] else EMPTY
-    radius = _root(bound) if squared else bound
-    both = (
-        build.rel(inner[0], FLIPPED[relation], _negated(radius)),
-        build.rel(inner[0], relation, radius),
-    )
-    return solve_for(Logic("and" if -1 in _SIGNS[relation] else "or", both), symbol, ranges)
-
-
-def _negated(node: Node) -> Node:
-    return build.add(*map(build.neg, build.terms(node)))
-
-
-def _root(node: Node) -> Node:
-    value = exact(node)
-    if value is not None:
-        root = Fraction(math.isqrt(value.numerator), math.isqrt(value.denominator))
-        if root * root == value:
-            return build.number(root)
-    return build.sqrt(node)
-
-
-def _ray(relation: Relation, bound: Node) -> Node:
-    if relation == "=":
-        return Finite((bound,))
-    below = Interval(Neg(INF), bound, True, relation != "<=")
-    above = Interval(bound, INF, relation != ">=", True)
-    return Union((below, above)) if relation == "!=" else below if "<" in relation else above

@@ -1,0 +1,352 @@
+"""From the keys of a problem file to a frozen problem."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from itertools import chain, count
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from symmle.errors import Error, ProblemError
+from symmle.notation import build, sets
+from symmle.notation.reading import Names
+from symmle.notation.tree import ZERO, Moment, Node, Rel, Scope, Stat, Sym, substitute
+from symmle.problem import columns, families
+from symmle.problem.entries import check_keys, formula, listed, one_of, symbol_of, text_of, under
+from symmle.problem.files import read_toml
+from symmle.problem.likelihood import each
+from symmle.problem.models import MODEL_KEYS, expect_expression, read_model, with_words
+from symmle.problem.observations import Observations, counted, words_of
+from symmle.problem.presentation import read_notation, read_prose
+from symmle.problem.priors import read_priors
+from symmle.problem.quantities import Quantities
+from symmle.problem.records import Problem, Sample, Target
+from symmle.problem.summaries import read_summary
+
+Entries = Mapping[str, Any]
+
+FILE_KEYS = ("column", "sheet", "decimal")
+DATA_KEYS = ("data", "data_file", "counts", "summary")
+SAMPLE_KEYS = (
+    *MODEL_KEYS,
+    *("variable", "support", "normalize", "truncated", "covariates", "labels"),
+    *DATA_KEYS,
+    *FILE_KEYS,
+)
+EXERCISE_KEYS = ("vary", "nice", "decimals", "points", "parts", "tolerance")
+KEYS = (
+    *("title", "question", "likelihood", "parameters", "known", "estimate", "prior"),
+    *SAMPLE_KEYS,
+    *("sample", "notation"),
+    *EXERCISE_KEYS,
+)
+
+_SUMMARIES: Mapping[str, Any] = {
+    **{name: name for name in ("mean", "variance", "sd", "median")},
+    "standard deviation": "sd",
+}
+
+
+def load(path: str | Path) -> Problem:
+    """The problem in a TOML file."""
+    return declare(read_toml(path), str(path))
+
+
+def declare(mapping: Entries, file: str | None = None) -> Problem:
+    """The problem with these keys. A `data_file` is looked for beside `file`."""
+    entries = {key: value for key, value in mapping.items() if value is not None}
+    with under(file=file):
+        check_keys(entries, KEYS)
+        return _Declaration(entries, file).problem()
+
+
+def general(problem: Problem) -> Problem:
+    """The problem for a general sample x₁, …, xₙ."""
+    samples = tuple(
+        replace(s, rows=None, groups=(), summary=(), source=None) for s in problem.samples
+    )
+    counts = [group.count for sample in problem.samples for group in sample.groups]
+    bare = replace(problem, samples=samples)
+    used = [*_formulas(bare), *(p.density for p in problem.priors), *problem.constraints]
+    used += [parameter.range for parameter in problem.parameters]
+
+    def needed(symbol: Sym) -> bool:
+        return any(n.has(symbol) for n in used) or not any(n.has(symbol) for n in counts)
+
+    return replace(bare, known=tuple(k for k in problem.known if needed(k.symbol)))
+
+
+def _formulas(problem: Problem) -> Iterator[Node]:
+    """Everything through which the likelihood can depend on a name."""
+    if problem.likelihood is not None:
+        yield problem.likelihood
+    for sample in problem.samples:
+        yield from (sample.density, sample.support, sample.truncated or ZERO)
+
+
+class _Declaration:
+    def __init__(self, entries: Entries, file: str | None) -> None:
+        self.entries = entries
+        self.file = file
+        self.quantities = Quantities()
+        self.blocks = self._blocks()
+
+    def _blocks(self) -> list[Entries]:
+        """The entries of each sample."""
+        entries = self.entries
+        whole = one_of(entries, ("sample", "likelihood"))
+        if whole is None:
+            return [entries]
+        for key in SAMPLE_KEYS:
+            if key in entries:
+                advice = (
+                    "belongs inside each [[sample]]"
+                    if whole == "sample"
+                    else "has no use with a whole likelihood"
+                )
+                raise ProblemError(f"this key {advice}", key=key)
+        blocks = entries.get("sample", ())
+        if whole == "sample" and not (
+            isinstance(blocks, list | tuple)
+            and blocks
+            and all(isinstance(b, Mapping) for b in blocks)
+        ):
+            raise ProblemError("expected one or more [[sample]] tables", key="sample")
+        return list(blocks)
+
+    @contextmanager
+    def _block(self, number: int) -> Iterator[Entries]:
+        try:
+            yield self.blocks[number]
+        except Error as error:
+            if "sample" in self.entries:
+                error.key = ": ".join(filter(None, (f"sample {number + 1}", error.key)))
+            raise
+
+    def problem(self) -> Problem:
+        entries, quantities = self.entries, self.quantities
+        with under("known"):
+            quantities.declare(entries.get("known", []), "known constant")
+        with under("parameters"):
+            quantities.declare(entries.get("parameters", []), "parameter")
+        numbers = range(len(self.blocks))
+        own = [self._own_names(number) for number in numbers]
+        if "parameters" not in entries:
+            self._infer_parameters()
+        if not quantities.of("parameter"):
+            raise ProblemError('there is no unknown; add a line such as parameters = "theta > 0"')
+        samples = [self._model(number, *own[number]) for number in numbers]
+        given = [self._columns(number, samples[number]) for number in numbers]
+        scopes = self._scopes(samples)
+        samples = [
+            self._observed(n, replace(samples[n], scope=scopes[n]), given[n]) for n in numbers
+        ]
+        return self._assembled(tuple(samples), self._likelihood())
+
+    def _own_names(self, number: int) -> tuple[Sym, tuple[Sym, ...], Sym | None]:
+        """A sample's variable, covariates and constant to normalize."""
+        quantities = self.quantities
+        with self._block(number) as block:
+            if block is not self.entries:
+                check_keys(block, SAMPLE_KEYS)
+            with under("variable"):
+                named = {
+                    other["variable"]
+                    for other in self.blocks
+                    if isinstance(other.get("variable"), str)
+                }
+                letters = "xyzuvw" if len(self.blocks) > 1 else "x"
+                free = (c for c in letters if Sym(c) not in quantities.roles and c not in named)
+                spelling = block.get("variable", next(free, "x"))
+                quantities.add(variable := symbol_of(spelling), "variable", str(spelling))
+            with under("covariates"):
+                covariates = quantities.declare(block.get("covariates", []), "covariate")
+            constant = None
+            if "normalize" in block:
+                with under("normalize"):
+                    quantities.add(
+                        constant := symbol_of(block["normalize"]), "constant to normalize"
+                    )
+        return variable, covariates, constant
+
+    def _infer_parameters(self) -> None:
+        """With `model`, the unknowns are the undeclared names in its arguments."""
+        names = Names(tuple(self.quantities.roles), open=True)
+        sources: list[tuple[Node, object]] = []
+        for number in range(len(self.blocks)):
+            with self._block(number) as block, under("model", block.get("model")):
+                if "model" in block:
+                    call = families.parse_call(text_of(block["model"]))
+                    sources += [(node, call.text) for node in call.arguments(names).values()]
+        squares = [leaf for node, _ in sources for leaf in node.leaves() if isinstance(leaf, Sym)]
+        self.quantities.introduce(sources, "parameter", squares)
+
+    def _model(
+        self, number: int, variable: Sym, covariates: tuple[Sym, ...], constant: Sym | None
+    ) -> Sample:
+        with self._block(number) as block:
+            own = covariates if constant is None else (*covariates, constant)
+            sample = read_model(block, variable, own, self.quantities)
+            if constant is not None and not sample.density.has(constant):
+                raise ProblemError(f"{constant.name} does not occur in the model", key="normalize")
+        scope = Scope(tuple(symbol.name for symbol in (variable, *covariates)))
+        records = self.quantities.records(covariates)
+        return replace(sample, scope=scope, normalize=constant, covariates=records)
+
+    def _columns(self, number: int, sample: Sample) -> columns.Columns | None:
+        with self._block(number) as block:
+            key = one_of(block, DATA_KEYS[:3])
+            for extra in FILE_KEYS:
+                if extra in block and key != "data_file":
+                    raise ProblemError("this key has no use without `data_file`", key=extra)
+            with under(key):
+                if key == "data":
+                    return columns.given(block[key], sample.scope.columns, words_of(sample))
+                if key == "counts" and sample.covariates:
+                    raise ProblemError("with covariates, give `data` as columns")
+                if key == "counts":
+                    return counted(block[key], self.quantities)
+                return self._file(block, sample) if key else None
+
+    def _file(self, block: Entries, sample: Sample) -> columns.Columns:
+        from symmle.problem.datafile import read_columns
+
+        name = block["data_file"]
+        path = Path(self.file or "").parent / (name if isinstance(name, Path) else text_of(name))
+        options = {key: block[key] for key in FILE_KEYS if key in block}
+        return read_columns(path, sample.scope.columns, words_of(sample), options)
+
+    def _scopes(self, samples: list[Sample]) -> list[Scope]:
+        """An index and a size for each sample, none of them a name of the problem."""
+        table = self.entries.get("notation")
+        chosen = table.get("names") if isinstance(table, Mapping) else None
+        taken = {symbol.name.removesuffix("^2") for symbol in self.quantities.roles}
+        taken |= set(map(str, chosen.values())) if isinstance(chosen, Mapping) else set()
+
+        def free(*letters: str, stem: str) -> Iterator[str]:
+            numbered = (f"{stem}_{number}" for number in count(1))
+            return (name for name in chain(letters, numbered) if name not in taken)
+
+        few = len(samples) == 1 or (len(samples) == 2 and taken.isdisjoint("nm"))
+        sizes = free(*("nmNM" if few else ""), stem="n")
+        indices = free(*"ijklrs", stem="i")
+        first = next(indices)
+        letters = [first, next(indices)] if len(samples) == 2 else [first] * len(samples)
+        return [
+            Scope(sample.scope.columns, index, Sym(next(sizes)))
+            for sample, index in zip(samples, letters, strict=True)
+        ]
+
+    def _observed(self, number: int, sample: Sample, given: columns.Columns | None) -> Sample:
+        with self._block(number) as block:
+            if given is not None:
+                with under(one_of(block, DATA_KEYS[:3])):
+                    sample = Observations(sample, given, self.quantities).read()
+            if "summary" in block:
+                with under("summary"):
+                    if sample.rows is not None:
+                        raise ProblemError(
+                            "give either the observations or their summary, not both"
+                        )
+                    sample = read_summary(block["summary"], sample, self.quantities)
+            source = str(block["data_file"]) if "data_file" in block else None
+            return replace(sample, source=source)
+
+    def _likelihood(self) -> Node | None:
+        if "likelihood" not in self.entries:
+            return None
+        with under("likelihood", self.entries["likelihood"]):
+            node = formula(self.entries["likelihood"], self.quantities.names())
+            expect_expression(node)
+        return node
+
+    def _assembled(self, samples: tuple[Sample, ...], likelihood: Node | None) -> Problem:
+        entries, quantities = self.entries, self.quantities
+        with under("prior"):
+            priors = read_priors(entries["prior"], quantities) if "prior" in entries else ()
+        with under("estimate"):
+            targets = tuple(
+                self._target(item, samples) for item in listed(entries.get("estimate", []))
+            )
+        scopes = tuple(sample.scope for sample in samples)
+        with under("notation"):
+            names = replace(quantities.names(), scopes=scopes)
+            notation, statistics = read_notation(entries.get("notation", {}), names)
+        story = Names(tuple(quantities.roles), open=True)
+        with under("title"):
+            title = read_prose(entries.get("title", ""), story)
+        with under("question"):
+            question = read_prose(entries.get("question", ""), story)
+        problem = Problem(
+            parameters=quantities.records(quantities.of("parameter")),
+            samples=samples,
+            likelihood=likelihood,
+            known=quantities.records(quantities.of("known constant")),
+            constraints=tuple(_for_every_row(c, samples) for c in quantities.constraints),
+            targets=targets,
+            priors=priors,
+            title=title,
+            question=question,
+            spelled=quantities.spelled,
+            statistics=statistics,
+            notation=notation,
+            file=self.file,
+        )
+        _check_all_occur(problem)
+        return problem
+
+    def _target(self, item: object, samples: tuple[Sample, ...]) -> Target:
+        text = str(item)
+        if text.strip() in _SUMMARIES and Sym(text.strip()) not in self.quantities.roles:
+            if len(samples) != 1:
+                raise ProblemError(f"'{text}' needs a single model; write it in the parameters")
+            return Target(text, _SUMMARIES[text.strip()])
+        variables = [sample.variable for sample in samples]
+        capitals = {Sym(v.name.capitalize()): v for v in variables}
+        capitals = {c: v for c, v in capitals.items() if c not in self.quantities.roles}
+        names = self.quantities.names(*variables, *capitals)
+        for sample in samples:
+            names = with_words(names, sample)
+        with under(text=item):
+            node = substitute(formula(item, names), capitals)
+            expect_expression(node)
+            if stray := _outside_moments(node, variables):
+                raise ProblemError(
+                    f"{stray.name} can stand only inside P(...), E[...] or Var(...)",
+                    span=stray.span,
+                )
+        return Target(text, node)
+
+
+def _outside_moments(node: Node, variables: list[Sym]) -> Sym | None:
+    if isinstance(node, Sym) and node in variables:
+        return node
+    inside = () if isinstance(node, Moment) else node.children()
+    return next(filter(None, (_outside_moments(child, variables) for child in inside)), None)
+
+
+def _for_every_row(constraint: Node, samples: tuple[Sample, ...]) -> Node:
+    """A condition that holds a covariate, as one on its least or greatest value."""
+    for sample in samples:
+        if each(constraint, sample) != constraint and isinstance(constraint, Rel):
+            (left, right), [relation] = constraint.sides, constraint.relations
+            if left.leaves() <= right.leaves():
+                left, right, relation = right, left, sets.FLIPPED[relation]
+            gap = each(build.sub(left, right), sample)
+            return build.rel(
+                Stat("min" if ">" in relation else "max", gap, sample.scope), relation, ZERO
+            )
+    return constraint
+
+
+def _check_all_occur(problem: Problem) -> None:
+    formulas = list(_formulas(problem))
+    # An equation ties a parameter to the others, as r is tied by p + q + r = 1.
+    ties = [c for c in problem.constraints if isinstance(c, Rel) and c.relations == ("=",)]
+    for symbol in problem.unknowns:
+        if not any(node.has(symbol) for node in formulas + ties):
+            name = problem.spelled[symbol]
+            raise ProblemError(f"{name} does not occur in the model", key="parameters")

@@ -1,0 +1,93 @@
+"""The `prior` key: a family, a density or a table for each parameter that has one."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from symmle.errors import ProblemError
+from symmle.notation import build, sets
+from symmle.notation.order import exact
+from symmle.notation.reading import canonical
+from symmle.notation.tree import ZERO, Cases, Finite, Sym
+from symmle.problem import families
+from symmle.problem.entries import as_number, cells, formula, listed, nearest, quoted, under
+from symmle.problem.models import expect_expression
+from symmle.problem.quantities import Quantities
+from symmle.problem.records import Prior
+from symmle.problem.supports import Splitter
+
+
+def read_priors(entry: Any, quantities: Quantities) -> tuple[Prior, ...]:
+    parameters = quantities.of("parameter")
+    given: list[tuple[Sym | None, Any]]
+    if hasattr(entry, "items") and not _is_table(entry):
+        given = [(_parameter(str(name), parameters), prior) for name, prior in entry.items()]
+    else:
+        items = [entry] if hasattr(entry, "items") else listed(entry)
+        in_order = len(items) == len(parameters)
+        given = [(parameters[k] if in_order else None, item) for k, item in enumerate(items)]
+    priors = []
+    for parameter, item in given:
+        with under(text=item):
+            prior = _prior(item, parameter, quantities)
+            if any(other.parameter == prior.parameter for other in priors):
+                raise ProblemError(f"{prior.parameter.name} has two priors")
+            range_ = quantities.ranges[prior.parameter]
+            if sets.intersect(range_, sets.closure(prior.support), quantities.ranges) == sets.EMPTY:
+                raise ProblemError(f"the prior is 0 on the whole range of {prior.parameter.name}")
+        priors.append(prior)
+    return tuple(priors)
+
+
+def _is_table(entry: Any) -> bool:
+    return all(as_number(key) is not None for key, _ in cells(entry))
+
+
+def _parameter(name: str, parameters: tuple[Sym, ...]) -> Sym:
+    symbol = Sym(canonical(name))
+    if symbol not in parameters:
+        hint = nearest(symbol.name, [parameter.name for parameter in parameters])
+        raise ProblemError(f"{quoted(name)} is not a parameter{hint}")
+    return symbol
+
+
+def _prior(item: Any, parameter: Sym | None, quantities: Quantities) -> Prior:
+    names = quantities.names()
+    density = None
+    if not hasattr(item, "items") and not (isinstance(item, str) and families.is_call(item)):
+        density = formula(item, names)
+        expect_expression(density)
+        mentioned = [symbol for symbol in quantities.of("parameter") if density.has(symbol)]
+        if len(mentioned) == 1 and parameter not in (None, mentioned[0]):
+            raise ProblemError(f"the prior of {parameter.name} is a formula in {mentioned[0].name}")
+        parameter = parameter or (mentioned[0] if len(mentioned) == 1 else None)
+    if parameter is None:
+        first = quantities.spelled[quantities.of("parameter")[0]]
+        raise ProblemError(f'say which parameter has this prior, as in {{ "{first}" = "..." }}')
+    if density is not None:
+        splitter = Splitter(parameter, quantities.ranges)
+        density, support = splitter.split(density)
+        quantities.require(splitter.conditions)
+        if sets.holds(density, "<=", ZERO, quantities.ranges):
+            raise ProblemError("a prior must be positive somewhere")
+        return Prior(parameter, density, support or quantities.ranges[parameter])
+    if hasattr(item, "items"):
+        return _tabulated(item, parameter, quantities)
+    call = families.parse_call(item)
+    arguments = call.arguments(names)
+    if any(argument.has(parameter) for argument in arguments.values()):
+        raise ProblemError(f"the prior of {parameter.name} cannot have it as an argument")
+    law = families.distribution(call.name, call.form, arguments, parameter)
+    quantities.require(law.conditions)
+    return Prior(parameter, law.density, law.support, law.named)
+
+
+def _tabulated(entry: Any, parameter: Sym, quantities: Quantities) -> Prior:
+    names = quantities.names()
+    table = [(formula(str(key), names), formula(cell, names)) for key, cell in cells(entry)]
+    if any(sets.holds(weight, "<", ZERO, quantities.ranges) for _, weight in table):
+        raise ProblemError("a prior probability cannot be negative")
+    kept = [(value, weight) for value, weight in table if exact(weight) != 0]
+    conditions = tuple(build.equal(parameter, value) for value, _ in kept)
+    density = Cases(tuple(weight for _, weight in kept), conditions)
+    return Prior(parameter, density, Finite(tuple(value for value, _ in kept)))

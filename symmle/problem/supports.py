@@ -1,0 +1,154 @@
+"""Separating a formula from where it applies: indicators and zero branches become the support."""
+
+from __future__ import annotations
+
+from symmle.errors import ProblemError
+from symmle.notation import build, sets
+from symmle.notation.order import Ranges, exact
+from symmle.notation.printing import plain
+from symmle.notation.tree import (
+    ONE,
+    REALS,
+    Add,
+    Cases,
+    Div,
+    In,
+    Logic,
+    Mul,
+    Neg,
+    Node,
+    Rel,
+    Relation,
+    Sym,
+)
+
+_OPPOSITE: dict[Relation, Relation] = {
+    "<": ">=",
+    "<=": ">",
+    ">": "<=",
+    ">=": "<",
+    "=": "!=",
+    "!=": "=",
+}
+
+
+class Splitter:
+    """Finds the values of one variable that conditions allow.
+
+    Parts of them that do not mention the variable, as 0 < θ in 0 < θ < x, collect in `conditions`.
+    """
+
+    def __init__(self, variable: Sym, ranges: Ranges) -> None:
+        self.variable = variable
+        self.ranges = ranges
+        self.conditions: list[Node] = []
+
+    def values(self, condition: Node) -> Node:
+        """The set that a condition describes. A set written as one is itself."""
+        if isinstance(condition, sets.SETS):
+            return condition
+        parts = sets.conjuncts(condition)
+        about = [part for part in parts if part.has(self.variable)]
+        values = self._solve(build.all_of(about)) if about else None
+        if values is None:
+            name = self.variable.name
+            raise ProblemError(
+                f"cannot tell which values of {name} '{plain(condition)}' allows; "
+                f"write bounds such as 0 < {name} < 1, or a list such as {name} = 0, 1, 2, ...",
+                span=condition.span,
+            )
+        self.conditions += [part for part in parts if not part.has(self.variable)]
+        return values
+
+    def _solve(self, condition: Node | None) -> Node | None:
+        return condition and sets.solve_for(condition, self.variable, self.ranges)
+
+    def meet(self, first: Node | None, second: Node | None) -> Node | None:
+        """The common part of two sets, where None is a set that nothing has limited."""
+        return sets.intersect(first, second, self.ranges) if first and second else first or second
+
+    def split(self, node: Node) -> tuple[Node, Node | None]:
+        """The formula without what only says where it is zero, and the set where it is not."""
+        if (condition := build.argument(node, "indicator")) is not None:
+            if not condition.has(self.variable):
+                self.conditions.append(condition)
+                return ONE, None
+            about = [part for part in sets.conjuncts(condition) if part.has(self.variable)]
+            return (
+                (ONE, self.values(condition)) if self._solve(build.all_of(about)) else (node, None)
+            )
+        if isinstance(node, Cases):
+            return self._cases(node)
+        if isinstance(node, Add):
+            return self._sum(node)
+        if isinstance(node, Neg | Div):
+            top, values = self.split(node.children()[0])
+            return Neg(top) if isinstance(node, Neg) else Div(top, node.bottom), values
+        if isinstance(node, Mul):
+            parts = [self.split(factor) for factor in node.factors]
+            common = None
+            for _, values in parts:
+                common = self.meet(common, values)
+            kept = tuple(factor for factor, _ in parts)
+            return node if kept == node.factors else build.mul(*kept), common
+        return node, None
+
+    def _sum(self, node: Add) -> tuple[Node, Node | None]:
+        """Terms that each have an indicator are the branches of a piecewise formula."""
+        inner = Splitter(self.variable, self.ranges)
+        parts = [(term, values) for term, values in map(inner.split, node.terms) if values]
+        if len(parts) < len(node.terms) or inner.conditions:
+            return node, None
+        where = [values for _, values in parts]
+        whole = sets.union(where, self.ranges)
+        if all(values == whole for values in where):
+            return build.add(*(term for term, _ in parts)), whole
+        pairs = ((a, b) for index, a in enumerate(where) for b in where[:index])
+        if any(self.meet(a, b) != sets.EMPTY for a, b in pairs):
+            return node, whole
+        conditions = tuple(sets.membership(self.variable, values) for values in where)
+        return Cases(tuple(term for term, _ in parts), conditions), whole
+
+    def _cases(self, node: Cases) -> tuple[Node, Node | None]:
+        kept: list[tuple[Node, Node]] = []
+        reached: list[Node] = []
+        left: Node = REALS  # what the zero branches so far have left
+        for value, condition in zip(node.values, node.conditions, strict=True):
+            zero = exact(value) == 0
+            values = self._solve(_negation(condition) if zero else condition)
+            if values is None:
+                return node, None
+            if zero:
+                left = sets.intersect(left, values, self.ranges)
+            else:
+                kept.append((value, condition))
+                reached.append(sets.intersect(values, left, self.ranges))
+        otherwise = node.otherwise
+        if otherwise is None or exact(otherwise) == 0:
+            otherwise, support = None, sets.union(reached, self.ranges)
+        else:
+            support = left
+        branches = [value for value, _ in kept] + ([otherwise] if otherwise else [])
+        if len(branches) == 1:
+            formula, values = self.split(branches[0])
+            return formula, self.meet(support, values)
+        conditions = tuple(condition for _, condition in kept)
+        return Cases(tuple(value for value, _ in kept), conditions, otherwise), support
+
+
+def _negation(condition: Node) -> Node | None:
+    if isinstance(condition, In):
+        condition = sets.membership(condition.element, condition.set)
+        if isinstance(condition, In) and (listed := sets.members(condition.set)):
+            return build.all_of(build.rel(condition.element, "!=", item) for item in listed)
+    if isinstance(condition, Rel) and len(condition.relations) == 1:
+        opposite = _OPPOSITE.get(condition.relations[0])
+        return Rel(condition.sides, (opposite,)) if opposite else None
+    if not isinstance(condition, Rel | Logic):
+        return None
+    either = isinstance(condition, Logic) and condition.op == "or"
+    parts = condition.children() if either else sets.conjuncts(condition)
+    negated = [part for part in map(_negation, parts) if part] if len(parts) > 1 else []
+    if len(negated) < len(parts):
+        return None
+    return build.all_of(negated) if either else build.any_of(negated)
