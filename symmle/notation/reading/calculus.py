@@ -89,7 +89,7 @@ def _variables(run: Run, bottom: tuple[Piece, ...], order: int) -> tuple[Sym, ..
         if piece.text in _D:
             differentials.append("")
         elif piece.kind not in ("MARK", "ACCENT"):
-            differentials[-1] += spelling(piece)
+            differentials[-1] += run.names.aliases.get(piece.text) or spelling(piece)
     by: list[Sym] = []
     for text in differentials:
         if not (found := _VARIABLE.fullmatch(text)):
@@ -140,6 +140,8 @@ def read_operator(run: Run) -> Node:
     lower, upper = run.scripts()
     if first.text == "limit":
         return _limit(run, first, lower)
+    if lower is None and (called := read_called(run, first)):
+        return called
     rest = run.pieces[run.at :]
     ends = [
         at for at in range(len(rest) - 1) if (rest[at].text, rest[at + 1].kind) == ("d", "NAME")
@@ -153,6 +155,25 @@ def read_operator(run: Run) -> Node:
     run.reader.bound.pop()
     run.at += ends[0] + 2
     return Big("integral", body, Sym(variable), run.reader.read(lower), run.reader.read(upper))
+
+
+def read_called(run: Run, operator: Piece) -> Node | None:
+    """Read the arguments of diff(f, θ), integral(f, t, a, b) or sum(f, k, a, b), if they follow."""
+    body, *rest = items_of(inside(run.peek()))
+    read = run.reader.read
+    if operator.text == "diff" and rest:
+        run.take()
+        return Deriv(read(body), tuple(Sym(spelling(variable)) for variable in rest))
+    if operator.text not in ("sum", "prod", "integral") or len(rest) != 3:
+        return None
+    variable = spelling(rest[0])
+    if not variable.isalpha():
+        return None
+    run.take()
+    run.reader.bound.append(variable)
+    node = Big(cast(Any, operator.text), read(body), Sym(variable), read(rest[1]), read(rest[2]))
+    run.reader.bound.pop()
+    return node
 
 
 def _limit(run: Run, operator: Piece, lower: Piece | None) -> Node:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Mapping
 from functools import cached_property
 
 from msgspec import Struct
@@ -32,6 +33,7 @@ class Names(Struct, frozen=True, dict=True):
     words: tuple[Word, ...] = ()
     open: bool = False
     functions: tuple[str, ...] = ()
+    aliases: Mapping[str, str] = {}  # other letters for declared names
 
     @cached_property
     def declared(self) -> frozenset[str]:
@@ -42,7 +44,7 @@ class Names(Struct, frozen=True, dict=True):
     @cached_property
     def stems(self) -> frozenset[str]:
         """The letters that begin a known name: `p` for `p_1`, and `X` for the variable `x`."""
-        names = (*self.declared, *self.functions, *self.columns)
+        names = (*self.declared, *self.functions, *self.columns, *self.aliases)
         return frozenset(re.split(r"[_^]", name)[0] for name in names)
 
     @cached_property
@@ -54,6 +56,7 @@ class Names(Struct, frozen=True, dict=True):
                 found[column] = column, scope
                 if (other := column[0].swapcase() + column[1:]) not in self.declared:
                     found[other] = column, scope
+        found |= {alias: found[name] for alias, name in self.aliases.items() if name in found}
         return found
 
     def word(self, text: str) -> Word | None:
@@ -83,6 +86,8 @@ class Names(Struct, frozen=True, dict=True):
             return [(text, WORDS[text])]
         if attached and text in ACCENTS:
             return [(text, ("MARK", text))]
+        if not attached and len(text) == 2 and text[0] == "d":  # the du of an integral
+            return [(letter, ("NAME", letter)) for letter in text]
         return [(text, ("NAME", text))] if text in ("d", "e") else []
 
     def _indexes(self, letter: str, column: str) -> bool:

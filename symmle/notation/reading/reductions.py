@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, cast
 
 from symmle.errors import NotationError
+from symmle.notation.reading.calculus import read_called
 from symmle.notation.reading.cursor import END, inside, items_of, spelling
 from symmle.notation.reading.ellipsis import fold
 from symmle.notation.reading.names import Names
@@ -79,6 +80,8 @@ def _reindexed(node: Node, scope: Scope) -> Node:
 def read_reduction(run: Run) -> Node:
     first = run.take()
     op = first.text
+    if called := read_called(run, first):
+        return called
     lower, upper = run.scripts()
     if op.startswith("arg") or (op in ("min", "max") and _is_over_parameter(run, lower)):
         if not run.names.open:

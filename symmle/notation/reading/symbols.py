@@ -33,7 +33,7 @@ def read_name(run: Run, calls: bool = True) -> Node:
                 run.at += 2
             return _accented(run, node, accent, first)
         first = replace(pieces[0], start=first.start)
-    name = first.text
+    name = run.names.aliases.get(first.text, first.text)
     if calls and name not in run.names.declared and (call := functions.read_special(run, name)):
         return call
     accent, label, primes, power = _decorations(run, name, accent)
@@ -99,8 +99,10 @@ def _is_numbered(run: Run, name: str) -> bool:
     if digits.kind != "NUMBER" or digits.start != run.pieces[run.at - 1].end:
         return False
     names = run.names
-    if f"{name}_{digits.text}" in names.declared:
-        return True
+    if f"{name}_{digits.text}" in names.declared or name in names.stems - names.declared - {
+        *names.functions
+    }:
+        return digits.text.isdigit()
     indexable = name in names.columns or (names.open and name not in names.declared)
     return digits.text.isdigit() and indexable and "\\" not in run.reader.text
 
@@ -110,8 +112,9 @@ def _is_called(run: Run, name: str, full: str, primes: int) -> bool:
     if group.kind != "group" or group.text != "()":
         return False
     if name in run.names.functions or full in run.names.functions:
-        simple = _is_argument_list(inside(group))
-        return run.reader.choose("call", group, [True] if simple else [False, True])
+        if name not in run.names.declared or inside(group).kind != "run" or primes:
+            return True
+        return run.reader.choose("call", group, [False, _is_argument_list(inside(group))])
     if not run.names.open:
         return False
     if primes or inside(group).kind == "list":

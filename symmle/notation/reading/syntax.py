@@ -125,7 +125,10 @@ class _Phrases(Transformer[Token, Piece]):
         if data == "start":
             return parts[0]
         text = parts[0].text + parts[2].text if data == "group" else ""
-        return Piece(str(data), text, parts[0].start, parts[-1].end, parts)
+        nesting = max([part.nesting for part in parts]) + (data == "fraction")
+        if nesting > MAX_NESTING:
+            raise too_deep(parts[0].span)
+        return Piece(str(data), text, parts[0].start, parts[-1].end, parts, nesting)
 
 
 @cache

@@ -21,6 +21,7 @@ class Piece(Struct, frozen=True):
     start: int
     end: int
     parts: tuple[Piece, ...] = ()
+    nesting: int = 0
 
     @property
     def span(self) -> Span:
@@ -44,7 +45,7 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _LABEL = re.compile(r"[0-9]+|[A-Za-z][A-Za-z0-9]*")
-_SCRIPT = re.compile(r"\s*[_^]")
+_SCRIPT = re.compile(r"\s*[_^]\s*(?:\\(?:text|math)[a-z]*)?")
 _ARGUMENT = re.compile(r"\s*(\\[A-Za-z]+|\\.|.)", re.DOTALL)
 
 
@@ -112,7 +113,7 @@ class _Scanner:
             elif word == "}" and self.braces and self.braces[-1] in known.BRACES:
                 self.sign(word, before, start, end)
                 if script := _SCRIPT.match(text, at):
-                    at = argument_end(text, argument_end(text, script.end()))
+                    at = argument_end(text, script.end())
             else:
                 self.sign("\\\\" if kind == "row" else word, before, start, end)
 
@@ -170,7 +171,7 @@ class _Scanner:
         if sign in known.FONTS or sign in known.SIZES or sign in known.BRACES:
             self.command = sign
         elif sign in known.BLANKS or (sign == "." and before in known.SIZES):
-            if before == r"\right":
+            if before == r"\right" and self.follows("cases"):
                 self.add("CLOSE", ".", start, end)
         elif sign in known.SIGNS and not self.is_declared(sign):
             kind, meaning = known.SIGNS[sign]

@@ -117,7 +117,7 @@ WORDS: dict[str, Entry] = {
     **_signs("REDUCTION", _REDUCTIONS),
     **{spelling: ("NAME", name) for spelling, name in GREEK.items()},
     **_entries("NAME", inf="inf infinity oo Inf", P="Pr Prob", Var="Var var", partial="partial"),
-    **_entries("CALCULUS", limit="lim"),
+    **_entries("CALCULUS", limit="lim", integral="integral", diff="diff"),
 }
 
 # These are words only when they stand alone: `pin` is not `p in`.
@@ -129,6 +129,8 @@ KEYWORDS: dict[str, Entry] = {
     **_entries("BREAK", when="if for when", otherwise="otherwise else elsewhere"),
     **_entries("ACCENT", hat="hat", bar="bar", tilde="tilde"),
     **_entries("KIND", real="real", integer="integer", positive="positive"),
+    **_entries("NAME", reals="reals", integers="integers"),
+    **_entries("SIGN", **{"∪": "union"}),
 }
 
 ACCENTS = ("hat", "bar", "tilde", "star")
@@ -148,7 +150,7 @@ SIZES = frozenset(
 BLANKS = frozenset(
     r"""\displaystyle \textstyle \scriptstyle \limits \nolimits \quad \qquad \enspace \thinspace \,
     \; \: \! \> ~ $ \nonumber \notag \rm \bf \it \cal \allowbreak \qed \checkmark \hfill \cancel
-    \qedhere \displaybreak""".split()  # noqa: SIM905
+    \qedhere \displaybreak \small \large \Large \footnotesize""".split()  # noqa: SIM905
 )
 # The first argument of these is no part of the formula.
 ANNOTATIONS = frozenset(

@@ -1,0 +1,1 @@
+"""Checking a written solution, line by line."""
