@@ -37,6 +37,7 @@ class Printer(ABC):
     SIGNS: ClassVar[Mapping[str, Box]]
 
     def __init__(self) -> None:
+        self.signs = self.SIGNS
         self._boxes: dict[tuple[Node, bool], Box] = {}
 
     def text(self, node: Node, tight: bool = False) -> str:
@@ -82,18 +83,18 @@ class Printer(ABC):
         *most, last = boxes
         if not most:
             return last
-        return row([*[glue(box, self.SIGNS[separator]) for box in most], last], LOGIC)
+        return row([*[glue(box, self.signs[separator]) for box in most], last], LOGIC)
 
     def arguments(self, nodes: Iterable[Node], tight: bool) -> Box:
         return self.listed([self.box(node, tight) for node in nodes])
 
     def infix(self, boxes: Sequence[Box], signs: Iterable[str], binds: int) -> Box:
         first, *others = [self.above(binds, box) for box in boxes]
-        later = [glue(self.SIGNS[sign], box) for sign, box in zip(signs, others, strict=False)]
+        later = [glue(self.signs[sign], box) for sign, box in zip(signs, others, strict=False)]
         return row([first, *later], binds)
 
     def slash(self, top: Box, bottom: Box) -> Box:
-        under = glue(self.SIGNS["/"], self.closed(PRODUCT, bottom))
+        under = glue(self.signs["/"], self.closed(PRODUCT, bottom))
         return row([self.closed(SLASH, top), under], SLASH)
 
     def product(self, boxes: Sequence[Box]) -> Box:
@@ -101,7 +102,7 @@ class Printer(ABC):
         parts = factors[:1]
         for left, right in pairwise(factors):
             sign = self.between(left, right)
-            resume = None if sign is self.SIGNS["*"] else self.SIGNS["times"]
+            resume = None if sign is self.signs["*"] else self.signs["times"]
             parts.append(replace(glue(sign, right) if sign else right, resume=resume))
         return row(parts, PRODUCT)
 
@@ -117,13 +118,13 @@ class Printer(ABC):
         return replace(self.atom(digits), starts="digit", ends="digit")
 
     def _const(self, node: tree.Const, tight: bool) -> Box:
-        return self.SIGNS[node.name]
+        return self.signs[node.name]
 
     def _dots(self, node: tree.Dots, tight: bool) -> Box:
-        return self.SIGNS["..."]
+        return self.signs["..."]
 
     def _signed(self, sign: str, node: Node, tight: bool) -> Box:
-        return glue(self.SIGNS[sign], self.above(SUM, self.box(node, tight)), binds=SUM)
+        return glue(self.signs[sign], self.above(SUM, self.box(node, tight)), binds=SUM)
 
     def _neg(self, node: tree.Neg, tight: bool) -> Box:
         return self._signed("negative", node.arg, tight)
@@ -177,22 +178,22 @@ class Printer(ABC):
 
     def _interval(self, node: tree.Interval, tight: bool) -> Box:
         if node == tree.REALS:
-            return self.SIGNS["reals"]
+            return self.signs["reals"]
         ends = self.arguments((node.low, node.high), True)
         return self.fence("(" if node.low_open else "[", ends, ")" if node.high_open else "]")
 
     def _finite(self, node: tree.Finite, tight: bool) -> Box:
         if not node.items:
-            return self.SIGNS["empty"]
+            return self.signs["empty"]
         items = [
-            self.SIGNS["etc"] if item == tree.Dots() else self.box(item, True)
+            self.signs["etc"] if item == tree.Dots() else self.box(item, True)
             for item in node.items
         ]
         return replace(self.fence("{", self.listed(items), "}"), binds=ATOM)
 
     def _integers(self, node: tree.Integers, tight: bool) -> Box:
         if node == tree.Integers(tree.Neg(INF), INF):
-            return self.SIGNS["integers"]
+            return self.signs["integers"]
         return self.box(tree.Finite(_members(node)))
 
 

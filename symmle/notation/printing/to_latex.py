@@ -91,18 +91,15 @@ class Latex(Typeset):
         "propto": Box(r" \propto ", 1.34),
         "in": Box(r" \in ", 1.23),
         "union": Box(r" \cup ", 1.12),
-        "and": Box(r" \text{ and } ", 2.3),
-        "or": Box(r" \text{ or } ", 1.6),
         "iff": Box(r" \iff ", 3.0),
         "implies": Box(r" \implies ", 2.8),
-        "if": Box(r"\text{if } ", 0.95),
-        "otherwise": Box(r"\text{otherwise}", 4.2),
         ",": Box(", ", 0.45),
         "index,": Box(",", 0.28),
         ";": Box("; ", 0.45),
         ":": Box(" : ", 0.84),
         "space": Box(r"\,", 0.17),
         "gap": Box("", 0.17),
+        "indent": Box(r"\quad {}", 1.0),
         "...": _command("cdots", 1.4),
         "etc": _command("ldots", 1.4),
         "pi": _command("pi", 0.61),
@@ -146,6 +143,11 @@ class Latex(Typeset):
         text = "".join(char if char.isprintable() else " " for char in text)
         runs = [_SPECIAL.get(run) or rf"\text{{{run}}}" for run in _RUNS.split(text) if run]
         return Box("".join(runs), sum(0.55 if char.islower() else 0.8 for char in text))
+
+    def blank(self, hidden: Box) -> Box:
+        width = min(round(1.5 * hidden.width) + 3, int(self.measure / 2))
+        strut = r"\phantom{\frac{X}{X}}"
+        return Box(rf"\underline{{{strut}\hspace{{{width - 1}em}}}}", width + 0.2, height=TALL)
 
     def function(self, name: str) -> Box:
         if name in _FUNCTIONS:
@@ -254,7 +256,7 @@ class Latex(Typeset):
     def branches(self, rows: Sequence[tuple[Box, Box]]) -> Box:
         room = self.measure - 9  # a left side and the brace share the line
         beside = max(condition.width for _, condition in rows)
-        nothing, indent = Box("", 0), Box(r"\quad {}", 1)
+        nothing, indent = Box("", 0), self.signs["indent"]
         lines: list[tuple[Box, Box]] = []
         for value, condition in rows:
             values = wrap(value, max(room - beside, room / 2), max(room - beside, room / 2) - 1)

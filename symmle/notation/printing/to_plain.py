@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from itertools import pairwise
 
 from msgspec.structs import replace
 
@@ -53,7 +54,7 @@ class Plain(Printer):
         return glue(base, _box("^"), self.above(POWER, exponent), binds=POWER)
 
     def between(self, left: Box, right: Box) -> Box:
-        return self.SIGNS["*"]
+        return self.signs["*"]
 
     def _applied(self, name: str, *arguments: Node) -> Box:
         return glue(_box(name), self.bracket(self.arguments(arguments, True)))
@@ -81,6 +82,9 @@ class Plain(Printer):
         return glue(self.box(Sym(node.column)), _box("_"), index)
 
     def _call(self, node: tree.Call, tight: bool) -> Box:
+        if node.name == "indicator" and (tests := _comparisons(node.args[0])):
+            # NumPy needs the 1: it would add truth values as "or", and refuse to subtract them.
+            return self.product([_box("1"), *[self.box(test, True) for test in tests]])
         return self._applied(_RENAMED.get(node.name, node.name), *node.args)
 
     def _fn(self, node: tree.Fn, tight: bool) -> Box:
@@ -133,6 +137,17 @@ class Plain(Printer):
         return self._applied(node.op, node.body)
 
 
+def _comparisons(condition: Node) -> list[Node]:
+    """Single comparisons that together say the condition, or none if it has another form."""
+    if isinstance(condition, tree.Rel):
+        pairs = zip(pairwise(condition.sides), condition.relations, strict=True)
+        return [build.rel(left, relation, right) for (left, right), relation in pairs]
+    if isinstance(condition, tree.Logic) and condition.op == "and":
+        parts = [_comparisons(part) for part in condition.parts]
+        return [test for part in parts for test in part] if all(parts) else []
+    return []
+
+
 def _for_numpy(node: tree.Stat) -> Node | None:
     """An equal form, where NumPy would give the statistic another value or none."""
     body, size = node.body, node.scope.size
@@ -143,6 +158,8 @@ def _for_numpy(node: tree.Stat) -> Node | None:
             "count": tree.Mul((size, tree.Call("indicator", (body,)))),
         }
         return forms.get(node.op, body)
+    if node.op == "sum" and (condition := build.argument(body, "indicator")):
+        return tree.Stat("count", condition, node.scope)
     if node.op == "count" and isinstance(body, tree.Rel) and len(body.sides) == 3:
         (low, middle, high), (first, second) = body.sides, body.relations
         start, end = build.literal(low), build.literal(high)
@@ -155,4 +172,7 @@ def _for_numpy(node: tree.Stat) -> Node | None:
             below_end = replace(node, body=build.rel(middle, second, high))
             below_start = replace(node, body=build.rel(middle, _OPPOSITE[first], low))
             return build.sub(below_end, below_start)
+    if node.op == "count" and len(tests := _comparisons(body)) > 1:
+        indicators = tuple(tree.Call("indicator", (test,)) for test in tests)
+        return tree.Stat("sum", tree.Mul(indicators), node.scope)
     return None

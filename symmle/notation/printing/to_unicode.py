@@ -27,9 +27,9 @@ def _box(text: str) -> Box:
 
 class Unicode(Typeset):
     SIGNS = {
-        **{sign: _box(f" {sign} ") for sign in ("+", "=", "<", ">", ":", "and", "or")},
-        **{sign: _box(sign) for sign in ("/", "e", "otherwise")},
-        **{sign: _box(f"{sign} ") for sign in (",", ";", "if")},
+        **{sign: _box(f" {sign} ") for sign in ("+", "=", "<", ">", ":")},
+        **{sign: _box(sign) for sign in "/e"},
+        **{sign: _box(f"{sign} ") for sign in ",;"},
         "-": _box(" − "),
         "+-": _box(" ± "),
         "negative": _box("−"),
@@ -48,6 +48,7 @@ class Unicode(Typeset):
         "index,": _box(","),
         "space": _box(" "),
         "gap": _box(" "),
+        "indent": _box("  "),
         "...": Box("⋯", 1, starts="word", ends="word"),
         "etc": _box("…"),
         "pi": _box("π"),
@@ -75,6 +76,9 @@ class Unicode(Typeset):
 
     def words(self, text: str) -> Box:
         return _box("".join(char if char.isprintable() else " " for char in text))
+
+    def blank(self, hidden: Box) -> Box:
+        return _box("_" * min(int(hidden.width) + 6, 36))
 
     def function(self, name: str) -> Box:
         return Box(name, len(name), starts="word")

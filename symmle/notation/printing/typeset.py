@@ -31,12 +31,26 @@ _BARE = frozenset(["log", "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "
 _RENAMED = {"asin": "arcsin", "acos": "arccos", "atan": "arctan", "sign": "sgn"}
 _LETTERED = {"gamma": "Gamma", "digamma": "psi", "zeta": "zeta", "Phi": "Phi", "beta": "B"}
 _FENCED = {"abs": ("|", "|"), "floor": ("⌊", "⌋"), "ceil": ("⌈", "⌉")}
+_SPACED = {"and": " {} ", "or": " {} ", "if": "{} ", "otherwise": "{}"}
+
+
+class Gap(Node):
+    """A blank for a student to fill in, with room for the formula that it hides."""
+
+    hidden: Node
 
 
 class Typeset(Printer):
     def __init__(self, style: Style) -> None:
         super().__init__()
         self.style = style
+        self.signs = dict(self.SIGNS) | {
+            word: self.words(spaced.format(style.words.get(word, word)))
+            for word, spaced in _SPACED.items()
+        }
+
+    @abstractmethod
+    def blank(self, hidden: Box) -> Box: ...
 
     @abstractmethod
     def letter(self, name: str) -> Box:
@@ -86,8 +100,8 @@ class Typeset(Printer):
             or left.ends == "function"
             or (left.ends == "name" and right.starts == "bracket")
         ):
-            return self.SIGNS["*"]
-        return self.SIGNS["space"] if "word" in (left.ends, right.starts) else None
+            return self.signs["*"]
+        return self.signs["space"] if "word" in (left.ends, right.starts) else None
 
     def factor(self, node: Node, tight: bool) -> Box:
         box = self.box(node, tight)
@@ -101,7 +115,7 @@ class Typeset(Printer):
 
     def prefixed(self, operator: Box, body: Box) -> Box:
         """An operator that reaches over all that follows it."""
-        gap = self.SIGNS["gap"]
+        gap = self.signs["gap"]
         parts = (operator, body) if body.starts == "bracket" else (operator, gap, body)
         return replace(glue(*parts, binds=APPLIED), reaches=True)
 
@@ -121,7 +135,7 @@ class Typeset(Printer):
         indices = [self._name(mark) for mark in marks] + ([index] if index else [])
         if indices:
             box = self.lowered(box, self.listed(indices, "index,"))
-        return self.raised(box, self.SIGNS["star"]) if accent == "star" else box
+        return self.raised(box, self.signs["star"]) if accent == "star" else box
 
     def _sym(self, node: Sym, tight: bool) -> Box:
         if node == Sym("ell") and self.style.log_likelihood == "lnL":
@@ -132,11 +146,14 @@ class Typeset(Printer):
             return self.raised(self.above(POWER, box), self._name(power))
         return replace(box, ends="name") if name in _FUNCTION_LETTERS else box
 
+    def _gap(self, node: Gap, tight: bool) -> Box:
+        return self.blank(self.box(node.hidden, tight))
+
     def _word(self, node: tree.Word, tight: bool) -> Box:
         return replace(self.words(node.text), starts="word", ends="word")
 
     def _obs(self, node: tree.Obs, tight: bool) -> Box:
-        return self._indexed(_column(node), index=self._name(node.index))
+        return self._indexed(_column(node), index=self._name(node.index) if node.index else None)
 
     def _item(self, node: tree.Item, tight: bool) -> Box:
         position = self.box(node.position, True)
@@ -149,20 +166,20 @@ class Typeset(Printer):
         last = self.box(node.args[-1], tight)
         match name:
             case "exp" if self.fits_exponent(self.box(first, True)):
-                return self.raised(self.SIGNS["e"], self.box(first, True))
+                return self.raised(self.signs["e"], self.box(first, True))
             case "sqrt":
                 return self.root(last)
             case "abs" | "floor" | "ceil":
                 return self.fence(_FENCED[name][0], last, _FENCED[name][1])
             case "factorial":
-                return glue(self.closed(POWER, last), self.SIGNS["!"], binds=POWER)
+                return glue(self.closed(POWER, last), self.signs["!"], binds=POWER)
             case "binomial":
                 return self.binomial(self.box(first, True), self.box(node.args[1], True))
             case "indicator":
                 condition = self.fence("{", self.box(first, True), "}")
-                return glue(self.SIGNS["indicator"], condition, binds=APPLIED)
+                return glue(self.signs["indicator"], condition, binds=APPLIED)
             case "trigamma":
-                return self.applied(glue(self.letter("psi"), self.SIGNS["'"]), last)
+                return self.applied(glue(self.letter("psi"), self.signs["'"]), last)
             case "polygamma":
                 order = self.bracket(self.box(first, True))
                 return self.applied(self.raised(self.letter("psi"), order), last)
@@ -184,7 +201,7 @@ class Typeset(Printer):
             order = self.bracket(self.atom(str(node.primes)))
             name = self.raised(self.closed(POWER, name), order)
         elif node.primes:
-            name = glue(self.closed(POWER, name), *[self.SIGNS["'"]] * node.primes)
+            name = glue(self.closed(POWER, name), *[self.signs["'"]] * node.primes)
         groups = [self.arguments(group, True) for group in (node.args, node.given) if group]
         if not groups:
             return name
@@ -193,11 +210,11 @@ class Typeset(Printer):
 
     def _cases(self, node: tree.Cases, tight: bool) -> Box:
         rows = [
-            (self.box(value, True), glue(self.SIGNS["if"], self.box(condition, True)))
+            (self.box(value, True), glue(self.signs["if"], self.box(condition, True)))
             for value, condition in zip(node.values, node.conditions, strict=True)
         ]
         if node.otherwise is not None:
-            rows.append((self.box(node.otherwise, True), self.SIGNS["otherwise"]))
+            rows.append((self.box(node.otherwise, True), self.signs["otherwise"]))
         return self.branches(rows)
 
     def _matrix(self, node: tree.Matrix, tight: bool) -> Box:
@@ -206,7 +223,7 @@ class Typeset(Printer):
         return self.matrix([cells[at : at + node.columns] for at in starts], node.determinant)
 
     def _bound(self, variable: Box, sign: str, value: Box) -> Box:
-        return glue(variable, self.SIGNS[sign], value)
+        return glue(variable, self.signs[sign], value)
 
     def _stat(self, node: tree.Stat, tight: bool) -> Box:
         op, body, size = node.op, node.body, node.scope.size
@@ -221,8 +238,8 @@ class Typeset(Printer):
                 total = tree.Stat("sum", body, node.scope)
                 return self.box(tree.Mul((tree.Div(tree.ONE, size), total)), tight)
             case "count":
-                members = glue(index, self.SIGNS[":"], self.box(body, True))
-                return glue(self.SIGNS["#"], self.fence("{", members, "}"), binds=APPLIED)
+                members = glue(index, self.signs[":"], self.box(body, True))
+                return glue(self.signs["#"], self.fence("{", members, "}"), binds=APPLIED)
             case "median":
                 return self.applied(self.function(op), self.box(body, tight))
             case "min" | "max":
@@ -234,7 +251,7 @@ class Typeset(Printer):
         variable, low = self.box(node.variable), self.box(node.low, True)
         body = self.above(SUM, self.box(node.body, tight))
         if node.op == "integral":
-            body = glue(body, self.SIGNS["space"], self.atom("d"), variable)
+            body = glue(body, self.signs["space"], self.atom("d"), variable)
         else:
             low = self._bound(variable, "from", low)
         return self.prefixed(self.operator(node.op, low, self.box(node.high, True), tight), body)
@@ -242,18 +259,18 @@ class Typeset(Printer):
     def _limit(self, node: tree.Limit, tight: bool) -> Box:
         to = self.box(node.to, True)
         if node.side:
-            to = self.raised(self.closed(POWER, to), self.SIGNS["side" + node.side])
+            to = self.raised(self.closed(POWER, to), self.signs["side" + node.side])
         under = self._bound(self.box(node.variable), "to", to)
         body = self.above(SUM, self.box(node.body, tight))
         return self.prefixed(self.operator("lim", under, None, tight), body)
 
     def _deriv(self, node: tree.Deriv, tight: bool) -> Box:
-        d = self.SIGNS["partial"] if node.partial else self.atom("d")
+        d = self.signs["partial"] if node.partial else self.atom("d")
         top = d if len(node.by) == 1 else self.raised(d, self.atom(str(len(node.by))))
         below: list[Box] = []
         for symbol, run in groupby(node.by):
             by = self.box(build.power(symbol, len(list(run))))
-            below += [self.SIGNS["space"], d, by]
+            below += [self.signs["space"], d, by]
         bottom, body = glue(*below[1:]), self.box(node.body, tight)
         if isinstance(node.body, Sym) and body.binds == ATOM:
             box = self.fraction(glue(top, body), bottom)

@@ -1,0 +1,1 @@
+"""The public functions and objects. They join results to `render`."""

@@ -1,0 +1,102 @@
+"""From a declaration to a result."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from numbers import Real
+from os import PathLike, fspath
+from typing import Any, Literal
+
+from symmle import problem as problems
+from symmle.api.result import Result
+from symmle.derive.engine import derive as run_engine
+from symmle.derive.options import Detail, Options
+from symmle.errors import ProblemError
+from symmle.problem.files import read_toml
+from symmle.problem.records import Problem
+from symmle.render.settings import DETAILS, EXTRAS, STYLES, choose
+
+Source = Problem | Mapping[str, Any] | str | PathLike[str]
+
+# Keys that say the same thing in different ways, so that giving one replaces the others.
+_ALTERNATIVES = (
+    {"pmf", "pdf", "cdf", "model", "likelihood"},
+    {"data", "data_file", "counts", "summary"},
+)
+
+
+def load(path: str | PathLike[str], **keys: Any) -> Problem:
+    """The problem in a TOML file. Keywords replace the file's keys."""
+    return declared(path, keys)
+
+
+def declared(source: Source | None, keys: Mapping[str, Any]) -> Problem:
+    if isinstance(source, Problem):
+        if keys:
+            raise ProblemError("a loaded problem cannot be changed", key=next(iter(keys)))
+        return source
+    if source is None or isinstance(source, Mapping):
+        return problems.declare(_changed(source or {}, keys))
+    if not isinstance(source, str | PathLike):
+        raise ProblemError(f"expected a problem, a mapping or a path, not {type(source).__name__}")
+    return problems.declare(_changed(read_toml(fspath(source)), keys), file=fspath(source))
+
+
+def _changed(declaration: Mapping[str, Any], keys: Mapping[str, Any]) -> dict[str, Any]:
+    replaced = {key for group in _ALTERNATIVES if group & keys.keys() for key in group}
+    if "data_file" in replaced and "data_file" not in keys:
+        replaced.add("column")
+    changed = {key: value for key, value in declaration.items() if key not in replaced} | {**keys}
+    old, new = declaration.get("notation"), keys.get("notation")
+    if isinstance(old, Mapping) and isinstance(new, Mapping):
+        changed["notation"] = {**old, **new}
+    return changed
+
+
+def derive(
+    problem: Source | None = None,
+    /,
+    *,
+    general: bool = False,
+    style: Literal["solution", "notes"] = "solution",
+    detail: Detail = "normal",
+    extras: str | Iterable[str] = (),
+    level: float = 0.95,
+    **keys: Any,
+) -> Result:
+    """Derive the maximum likelihood estimate, and verify every line.
+
+    Give a loaded problem, a path, or the keys of a problem file as keywords. `general` ignores the
+    data. `extras` adds sections: grid, plot, information, interval (at `level`) and moments.
+
+    Bad input raises `symmle.Error`. A problem that symmle cannot settle has the outcome
+    "unsolved", and a message that says why.
+    """
+    chosen = options(general, style, detail, extras, level)
+    return solve(declared(problem, keys), chosen)
+
+
+def options(
+    general: bool,
+    style: Literal["solution", "notes"],
+    detail: Detail,
+    extras: str | Iterable[str],
+    level: float,
+) -> Options:
+    choose("style", style, STYLES)
+    choose("detail", detail, DETAILS)
+    asked = extras.replace(",", " ").split() if isinstance(extras, str) else list(extras)
+    for extra in asked:
+        choose("extras", extra, EXTRAS)
+    if not (isinstance(level, Real) and 0 < level < 1):
+        raise ProblemError(f"{level!r} is not between 0 and 1; write 0.95 for 95%", key="level")
+    return Options(general, style, detail, tuple(e for e in EXTRAS if e in asked), float(level))
+
+
+def solve(problem: Problem, chosen: Options) -> Result:
+    derivation = run_engine(problem, chosen)
+    if chosen.extras and derivation.outcome != "unsolved":
+        from symmle.inference import extend
+
+        derivation = extend(problem, derivation, chosen)
+    return Result(problem, derivation, chosen)

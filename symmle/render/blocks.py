@@ -1,0 +1,78 @@
+"""A document before it has a format: words and formulas, with no markup."""
+
+from __future__ import annotations
+
+from msgspec import Struct
+
+from symmle.notation.printing import Style
+from symmle.notation.tree import Node
+
+
+class Strong(Struct, frozen=True):
+    content: Inlines
+
+
+class Code(Struct, frozen=True):
+    text: str
+
+
+Inlines = tuple[str | Node | Strong | Code, ...]
+
+
+class Heading(Struct, frozen=True):
+    """Level 1 is the first below the title of a part."""
+
+    content: Inlines
+    level: int = 1
+
+
+class Paragraph(Struct, frozen=True):
+    """With `continues`, the rest of a paragraph that a display interrupted."""
+
+    content: Inlines
+    continues: bool = False
+
+
+class Display(Struct, frozen=True):
+    statements: tuple[Node, ...]
+    punctuation: str = ""
+
+
+class Grid(Struct, frozen=True):
+    """A table. `header` is empty or as long as each row, and `marked` rows stand out."""
+
+    header: tuple[Inlines, ...]
+    rows: tuple[tuple[Inlines, ...], ...]
+    marked: tuple[int, ...] = ()
+
+
+class Figure(Struct, frozen=True):
+    """A record that `figures` can draw. The caption is also the alternative text."""
+
+    record: object
+    caption: Inlines
+
+
+class Verbatim(Struct, frozen=True):
+    text: str
+
+
+class Space(Struct, frozen=True):
+    """Room to write in, measured in lines."""
+
+    lines: int
+
+
+class PageBreak(Struct, frozen=True):
+    pass
+
+
+Block = Heading | Paragraph | Display | Grid | Figure | Verbatim | Space | PageBreak
+
+
+class Part(Struct, frozen=True):
+    """One problem's share of a document."""
+
+    title: Inlines
+    blocks: tuple[Block, ...]
+    style: Style = Style()

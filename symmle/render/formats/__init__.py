@@ -1,0 +1,1 @@
+"""One writer for each format. The markup itself is in templates/formats/."""

@@ -1,0 +1,49 @@
+"""One self-contained page with MathML."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache
+from html import escape
+
+from math_core import LatexToMathML
+
+from symmle.notation.tree import Node
+from symmle.render import blocks, displays
+from symmle.render.formats.writer import Writer, clean
+
+
+@cache
+def _converter() -> LatexToMathML:
+    return LatexToMathML()
+
+
+def mathml(source: str, display: bool = False) -> str:
+    """The MathML of LaTeX that our printer wrote."""
+    return _converter().convert_with_local_state(source, displaystyle=display)
+
+
+class Html(Writer):
+    MACROS = "html"
+
+    def escape(self, text: str) -> str:
+        return escape(text)
+
+    def extras(self, parts: Sequence[blocks.Part], title: str | None) -> dict[str, str]:
+        own = self.spoken(parts[0].title) if len(parts) == 1 else ""
+        return {"name": escape(own or clean(title or self.words["title"]))}
+
+    def formula(self, node: Node) -> str:
+        return mathml(self.printer.text(node, True))
+
+    def display(self, lines: Sequence[displays.Line]) -> str:
+        source = self.library.macro("markdown", "aligned", self.cells(lines))
+        return self.macro("display", mathml(source, display=True))
+
+    def verbatim(self, lines: Sequence[str]) -> str:
+        return super().verbatim([escape(line) for line in lines])
+
+    def figure(self, figure: blocks.Figure) -> str:
+        alternative = escape(self.spoken(figure.caption))
+        address = self.embedded(figure, "svg")
+        return self.macro("figure", address, alternative, self.inline(figure.caption))

@@ -1,0 +1,130 @@
+"""Jobs in processes of their own, so that one that hangs or crashes spares the rest.
+
+A thread cannot interrupt a long call into SymPy or FLINT.
+"""
+
+from __future__ import annotations
+
+import multiprocessing
+import os
+import signal
+import sys
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import TypeVar
+
+from symmle.errors import Error, Unsolved
+
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+
+SECONDS = 30.0
+# A forked worker starts with everything already imported. Elsewhere forking is unsafe or absent.
+_CONTEXT = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+
+
+def run(
+    job: Callable[[Item], Answer],
+    items: Sequence[Item],
+    seconds: float = SECONDS,
+    processes: int | None = None,
+) -> list[Answer | Error]:
+    """`job` of each item, in order. The job, the items and the answers must pickle.
+
+    Where a job raises a `symmle.Error`, that is its answer. One that raises anything else, dies or
+    outlasts `seconds` gets an `Unsolved`.
+    """
+    if len(items) > 1:
+        return _pooled(job, items, seconds, processes or os.cpu_count() or 1)
+    return [_alone(job, item, seconds) for item in items]
+
+
+def guarded(job: Callable[[Item], Answer], item: Item) -> Answer | Error:
+    """The job's answer, or its failure as a value."""
+    try:
+        return job(item)
+    except Error as error:
+        return error
+    except Exception as error:
+        if os.environ.get("SYMMLE_DEBUG"):
+            traceback.print_exc()
+        last = traceback.extract_tb(error.__traceback__)[-1]
+        place = f"{Path(last.filename).name}:{last.lineno}"
+        return Unsolved(
+            f"symmle met a fault of its own ({type(error).__name__} at {place}: {str(error)[:200]})"
+        )
+
+
+def _late(seconds: float) -> Unsolved:
+    return Unsolved(f"no result within the time limit of {seconds:g} s")
+
+
+def _died() -> Unsolved:
+    return Unsolved("the computation ended abruptly, perhaps for lack of memory")
+
+
+def _answer(job: Callable[[Item], Answer], item: Item, pipe: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides
+    pipe.send(guarded(job, item))
+
+
+def _alone(job: Callable[[Item], Answer], item: Item, seconds: float) -> Answer | Error:
+    """One job needs no pool, whose import and polling take longer than most derivations."""
+    receiver, sender = _CONTEXT.Pipe(duplex=False)
+    process = _CONTEXT.Process(target=_answer, args=(job, item, sender), daemon=True)
+    process.start()
+    try:
+        sender.close()
+        answer: Answer | Error = receiver.recv() if receiver.poll(seconds) else _late(seconds)
+    except EOFError:
+        answer = _died()
+    finally:
+        process.kill()
+        process.join()
+        receiver.close()
+    return answer
+
+
+def _pooled(
+    job: Callable[[Item], Answer], items: Sequence[Item], seconds: float, processes: int
+) -> list[Answer | Error]:
+    from concurrent.futures import as_completed
+
+    from pebble import ProcessExpired, ProcessPool
+
+    pool = ProcessPool(min(processes, len(items)), context=_CONTEXT)
+    try:
+        futures = [pool.schedule(guarded, [job, item], timeout=seconds) for item in items]
+        with _progress(len(items)) as advance:
+            for _ in as_completed(futures):
+                advance()
+    finally:
+        pool.stop()
+        pool.join()
+    answers: list[Answer | Error] = []
+    for future in futures:
+        try:
+            answers.append(future.result())
+        except TimeoutError:
+            answers.append(_late(seconds))
+        except ProcessExpired:
+            answers.append(_died())
+    return answers
+
+
+@contextmanager
+def _progress(total: int) -> Iterator[Callable[[], None]]:
+    """A function to call as each job ends. On a terminal it moves a bar."""
+    if not sys.stderr.isatty():
+        yield lambda: None
+        return
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Working", total=total)
+        yield lambda: bar.advance(task)

@@ -1,0 +1,1 @@
+"""The templates, installed as `symmle.templates`."""
