@@ -67,7 +67,7 @@ CASES = [
      r"-\frac{n}{\lambda^2}<0", "−n/λ² < 0", "-n/lambda^2 < 0"),
     # Forms that would be ambiguous without their brackets or dots.
     (log(power(tails, 3)), r"\ln\bigl((1-\theta)^3\bigr)", "ln((1 − θ)³)", "log((1 - theta)^3)"),
-    (power(log(tails), 3), r"\bigl(\ln(1-\theta)\bigr)^3", "(ln(1 − θ))³", "log(1 - theta)^3"),
+    (power(log(tails), 3), r"\bigl(\ln(1-\theta)\bigr)^3", "(ln(1 − θ))³", "(log(1 - theta))^3"),
     (mul(log(theta), k), r"(\ln\theta)k", "(ln θ)k", "log(theta)*k"),
     (mul(log(tails), k), r"\ln(1-\theta)\cdot k", "ln(1 − θ) · k", "log(1 - theta)*k"),
     (mul(f, tails), r"f\cdot(1-\theta)", "f · (1 − θ)", "f*(1 - theta)"),

@@ -73,7 +73,11 @@ class Printer(ABC):
 
     def above(self, level: int, box: Box) -> Box:
         """The box, in brackets unless it binds more tightly than `level`."""
-        return box if box.binds > level else self.bracket(box)
+        if box.binds <= level:
+            return self.bracket(box)
+        if box.stacked and level >= SLASH and (pieces := box.pieces):
+            return replace(box, pieces=lambda: [self.bracket(row(pieces(), SLASH))], stacked=False)
+        return box
 
     def closed(self, level: int, box: Box) -> Box:
         """Like `above`, for a box that something else follows."""

@@ -21,7 +21,7 @@ class Box(Struct):
     """`reaches` marks ln θ or Σ xᵢ, which would swallow a factor that followed.
 
     `pieces` gives the same content in parts that may each start a line, and `resume` goes in front
-    of such a part when it does.
+    of such a part when it does. The pieces of a `stacked` fraction have a slash, which binds less.
     """
 
     text: str
@@ -33,6 +33,7 @@ class Box(Struct):
     reaches: bool = False
     pieces: Callable[[], Sequence[Box]] | None = None
     resume: Box | None = None
+    stacked: bool = False
 
 
 def _joined(boxes: Sequence[Box], binds: int, pieces: Callable[[], Sequence[Box]] | None) -> Box:

@@ -208,6 +208,7 @@ class Latex(Typeset):
             APPLIED,
             TALL,
             starts="fraction",
+            stacked=True,
         )
         if top.pieces or bottom.pieces:
             box.pieces = lambda: [self.slash(top, bottom)]
@@ -226,12 +227,8 @@ class Latex(Typeset):
         return self.fraction(top, bottom)
 
     def factor(self, node: Node, tight: bool) -> Box:
-        if isinstance(node, tree.Div):
-            box = self.box(node)
-            # Were it broken into a slash, the next factor would seem to join the denominator.
-            whole = self.slash(self.box(node.top, True), self.box(node.bottom, True))
-            return replace(box, pieces=box.pieces and (lambda: [self.bracket(whole)]))
-        return super().factor(node, tight)
+        """A fraction among factors is always stacked, since a slash would need brackets."""
+        return super().factor(node, tight and not isinstance(node, tree.Div))
 
     def root(self, inner: Box) -> Box:
         box = Box(rf"\sqrt{{{inner.text}}}", inner.width + 1.05, APPLIED, inner.height, ends="word")

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from symmle.notation import build, tree
 from symmle.notation.printing.algebra import Printer
-from symmle.notation.printing.boxes import POWER, RELATION, Box, glue
+from symmle.notation.printing.boxes import APPLIED, POWER, RELATION, Box, glue
 from symmle.notation.tree import Node, Sym
 
 # The capitals stay functions in a problem that has a parameter gamma or beta.
@@ -57,7 +57,7 @@ class Plain(Printer):
         return self.signs["*"]
 
     def _applied(self, name: str, *arguments: Node) -> Box:
-        return glue(_box(name), self.bracket(self.arguments(arguments, True)))
+        return glue(_box(name), self.bracket(self.arguments(arguments, True)), binds=APPLIED)
 
     def _rel(self, node: tree.Rel, tight: bool) -> Box:
         """Inside a call, an equation is a comparison."""

@@ -55,7 +55,7 @@ class GitHub(Markdown):
     """GitHub's Markdown pass would eat backslashes and stars between plain dollars."""
 
     def escape(self, text: str) -> str:
-        return super().escape(text).replace(r"\$", "<span>$</span>")
+        return super().escape(text).replace(r"\$", r"<span>\$</span>")
 
     def formula(self, node: Node) -> str:
         return f"$`{self.printer.text(node, True)}`$"

@@ -1,0 +1,40 @@
+"""One job's failure, delay or death spares the others."""
+
+import multiprocessing
+import os
+import sys
+import time
+
+import pytest
+
+from symmle import ProblemError, Unsolved, workers
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only a fork can see these jobs")
+
+
+def job(item):
+    if item == "slow":
+        time.sleep(60)
+    if item == "dies":
+        os._exit(1)
+    if item == "bad":
+        raise ProblemError("no good", key="data")
+    return 12 // item
+
+
+def described(answer):
+    return (type(answer), str(answer)) if isinstance(answer, Exception) else answer
+
+
+@pytest.mark.parametrize("together", [True, False])
+def test_each_item_gets_its_own_answer_in_order(together):
+    items = ["slow", 3, "dies", "bad", 0, 4]
+    batches = [items] if together else [[item] for item in items]
+    answers = [answer for batch in batches for answer in workers.run(job, batch, seconds=1.5)]
+    slow, first, died, bad, fault, last = map(described, answers)
+    assert (first, last) == (4, 3)
+    assert slow == (Unsolved, "no result within the time limit of 1.5 s")
+    assert died[0] is Unsolved and "ended abruptly" in died[1]
+    assert bad == (ProblemError, "data: no good")
+    assert fault[0] is Unsolved and "ZeroDivisionError" in fault[1]
+    assert multiprocessing.active_children() == []
