@@ -30,13 +30,15 @@ class Domain(Struct, frozen=True, eq=False, dict=True):
 
     `ranges` maps each free symbol to a set, whose ends may hold earlier symbols and statistics.
     `definitions` maps a `Sym`, a `Stat`, or a `Fn` of plain symbols to its meaning; a definition
-    wins over a range and over a sample. Only points that meet all `conditions` belong.
+    wins over a range and over a sample. Only points that meet all `conditions` belong. ∝ means
+    "up to a positive factor that holds none of the `unknowns`".
     """
 
     ranges: Mapping[Sym, Node] = {}
     definitions: Mapping[Node, Node] = {}
     conditions: tuple[Node, ...] = ()
     samples: tuple[SampleSpace, ...] = ()
+    unknowns: tuple[Sym, ...] = ()
 
     def where(self, *conditions: Node) -> Domain:
         return replace(self, conditions=self.conditions + conditions) if conditions else self

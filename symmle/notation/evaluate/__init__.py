@@ -1,19 +1,24 @@
 """The numeric value of a tree, in floats or at any precision, and its exact value."""
 
+from symmle.notation.evaluate.algebra import HOLDS, choices
 from symmle.notation.evaluate.evaluator import Evaluator, holds, precise, select, value
 from symmle.notation.evaluate.folding import exact
+from symmle.notation.evaluate.frame import reads
 from symmle.notation.evaluate.moments import over
 from symmle.notation.evaluate.point import Law, Point, Unvalued
 
 __all__ = [
+    "HOLDS",
     "Evaluator",
     "Law",
     "Point",
     "Unvalued",
+    "choices",
     "exact",
     "holds",
     "over",
     "precise",
+    "reads",
     "select",
     "value",
 ]

@@ -59,7 +59,7 @@ def _moment(node: Moment, frame: Frame) -> Array:
         raise Unvalued("there is no model to give a probability its meaning")
     for scope, law in frame.point.laws.items():
         name = scope.columns[0]
-        one = {Obs(name, scope.index, capital): Sym(name) for capital in (False, True)}
+        one = {x: Sym(name) for x in body.leaves() if isinstance(x, Obs) and x.column == name}
         body = substitute(body, one)
         if Sym(name) in reads(body) or len(frame.point.laws) == 1:
             body = over(mul(body, law.density), Sym(name), law.support)

@@ -1,0 +1,280 @@
+"""Seeded points of a domain."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+
+from symmle.notation import build, sets
+from symmle.notation.evaluate import Evaluator, Point, Unvalued
+from symmle.notation.order import infinite
+from symmle.notation.rows import Floats, Rows
+from symmle.notation.tree import (
+    REALS,
+    ZERO,
+    Fn,
+    In,
+    Integers,
+    Interval,
+    Node,
+    Obs,
+    Rel,
+    Stat,
+    Sym,
+    substitute,
+)
+from symmle.results.claims import Domain, SampleSpace
+from symmle.verify.domains import point_of
+from symmle.verify.draws import FIRST_BATCH, draw, draw_sample, fit_summary, luck
+from symmle.verify.gaps import reach
+from symmle.verify.sweep import Link, Mask, Sweep, links
+
+_BATCHES = (FIRST_BATCH, 400, 6000)
+_ENOUGH = 8
+_CELLS = 100_000  # points times rows, which bounds the work on a large data file
+
+
+class Cloud:
+    """Some points of a domain, along the last axis of every array.
+
+    `conditions` is all that must be checked again when a symbol moves.
+    """
+
+    def __init__(
+        self, point: Point, count: int, ranges: dict[Sym, Node], conditions: tuple[Node, ...]
+    ) -> None:
+        self.point, self.count, self.ranges, self.conditions = point, count, ranges, conditions
+        self.at = Evaluator(point)
+
+    def take(self, index: Floats | slice) -> Cloud:
+        def sample(rows: Rows) -> Rows:
+            if rows.weights.ndim == 1:
+                return rows
+            return Rows({k: v[:, index] for k, v in rows.columns.items()}, rows.weights[:, index])
+
+        point = replace(
+            self.point,
+            values={k: np.asarray(v)[index] for k, v in self.point.values.items()},
+            rows={k: sample(v) for k, v in self.point.rows.items()},
+        )
+        return Cloud(point, len(np.arange(self.count)[index]), self.ranges, self.conditions)
+
+    def sweep(self, symbol: Sym) -> Sweep:
+        return Sweep(self.at, self.count, symbol, self.ranges.get(symbol, REALS))
+
+    def admits(self, at: Evaluator, moved: Iterable[Sym], equations: bool = True) -> Mask:
+        """Where the points still belong to the domain after some symbols have moved."""
+        moved = set(moved)
+        inside = np.ones(self.count, bool)
+        for symbol in moved:
+            inside = inside & at.holds(In(symbol, self.ranges.get(symbol, REALS)))
+        for condition in self.conditions:
+            if (equations or not is_equation(condition)) and moved & reach(at.point, condition):
+                inside = inside & at.holds(condition)
+        return inside
+
+    def moved(self, symbol: Sym, pairs: Iterable[Link], wanted: list[Node]) -> Cloud:
+        """With `symbol` near a crossing of the links, where it meets the wanted conditions."""
+        sweep = self.sweep(symbol)
+        sweep.cross(pairs)
+        probes = sweep.probes()
+        at = self.at.bind({symbol: probes})
+        good = at.holds(In(symbol, sweep.values)) & np.ones(probes.shape, bool)
+        for condition in wanted:
+            good &= at.holds(condition)
+        # Moderate and readable values are preferred.
+        merit = np.random.default_rng(len(probes)).random(probes.shape)
+        merit += (
+            (np.abs(probes) < 100)
+            & (probes == np.round(probes, 2))
+            & (np.arange(self.count) % 2 == 0)
+        )
+        merit -= (np.abs(probes) > 1e4) | (np.abs(probes) < 1e-3)
+        chosen = np.take_along_axis(
+            probes, np.where(good, merit, -9).argmax(axis=0, keepdims=True), 0
+        )[0]
+        stays = np.ones(self.count, bool)
+        for condition in wanted:
+            stays &= self.at.holds(condition)
+        values = {
+            **self.point.values,
+            symbol: np.where(stays | ~good.any(axis=0), self.point.values[symbol], chosen),
+        }
+        return Cloud(replace(self.point, values=values), self.count, self.ranges, self.conditions)
+
+
+def is_equation(condition: Node) -> bool:
+    return isinstance(condition, Rel) and condition.relations == ("=",)
+
+
+class _Recipe(Struct, frozen=True):
+    """All of a domain that decides its points."""
+
+    ranges: tuple[tuple[Sym, Node], ...]
+    definitions: tuple[tuple[Node, Node], ...]
+    conditions: tuple[Node, ...]
+    samples: tuple[SampleSpace, ...]
+    loose: bool
+
+
+def cloud_of(domain: Domain, loose: bool = False) -> Cloud:
+    """Points of the domain; perhaps none.
+
+    The samples lie in the support. With `loose` they need not, if that moves with a parameter.
+    """
+    key = f"_cloud{loose}"
+    found: Cloud | None = domain.__dict__.get(key)
+    if found is None:
+        point = point_of(domain)
+        ranges = {k: v for k, v in domain.ranges.items() if k not in domain.definitions}
+        supports = [values for space in domain.samples for values in space.ranges]
+        used = reach(point, *ranges.values(), *domain.conditions, *supports)
+        used.update(space.scope.size for space in domain.samples)
+        needed = tuple(
+            (name, meaning)
+            for name, meaning in domain.definitions.items()
+            if isinstance(name, Stat)
+            or (Fn(name.name, ()) if isinstance(name, Fn) else name) in used
+        )
+        shared = _generate(
+            _Recipe(tuple(ranges.items()), needed, domain.conditions, domain.samples, loose)
+        )
+        if not shared.count and not loose:
+            found = cloud_of(domain, loose=True)
+        else:
+            point = replace(shared.point, definitions=domain.definitions)
+            found = Cloud(point, shared.count, dict(domain.ranges), shared.conditions)
+        domain.__dict__[key] = found
+    return found
+
+
+@lru_cache(maxsize=16)
+def _generate(recipe: _Recipe) -> Cloud:
+    largest = max((len(s.rows.weights) for s in recipe.samples if s.rows is not None), default=1)
+    most = max(2, min(FIRST_BATCH, _CELLS // max(largest, 1)))
+    for count in _BATCHES:
+        cloud, valid = _candidates(recipe, count)
+        varies = cloud.point.values or any(space.rows is None for space in recipe.samples)
+        if not varies:
+            return cloud.take(np.flatnonzero(valid)[:1])
+        if valid.sum() >= min(_ENOUGH, most) or count * largest > 100 * _CELLS:
+            break
+    return cloud if valid.all() and count <= most else cloud.take(np.flatnonzero(valid)[:most])
+
+
+def _candidates(recipe: _Recipe, count: int) -> tuple[Cloud, Mask]:
+    domain = Domain(
+        dict(recipe.ranges), dict(recipe.definitions), recipe.conditions, recipe.samples
+    )
+    sizes = {space.scope.size for space in domain.samples}
+    ranges = {k: v for k, v in domain.ranges.items() if k not in sizes}
+    point = _drawn(domain, ranges, count, recipe.loose)
+    conditions = [part for whole in domain.conditions for part in sets.conjuncts(whole)]
+    conditions += [In(k, v) for k, v in domain.ranges.items() if v.leaves() or k in sizes]
+    if not recipe.loose:
+        conditions += [bound for space in domain.samples for bound in _in_support(space, ranges)]
+    cloud = Cloud(point, count, ranges, tuple(conditions))
+    valid = _valid(cloud)
+    if valid.mean() < 0.4 or any(map(is_equation, conditions)):
+        cloud = _repaired(cloud)
+        valid = _valid(cloud)
+    return cloud, valid
+
+
+def _valid(cloud: Cloud) -> Mask:
+    valid = np.ones(cloud.count, bool)
+    for values in cloud.point.values.values():
+        valid &= np.isfinite(np.asarray(values))
+    for rows in cloud.point.rows.values():
+        if rows.weights.ndim > 1:
+            for column in rows.columns.values():
+                valid &= np.isfinite(column).all(axis=0)
+    for condition in cloud.conditions:
+        valid &= cloud.at.holds(condition)
+    return valid
+
+
+def _drawn(domain: Domain, ranges: dict[Sym, Node], count: int, loose: bool) -> Point:
+    """Each symbol and sample, drawn as soon as the ends of its range have values.
+
+    θ ≥ max x and 0 < x < θ wait for each other, so θ is drawn freely, then x, then θ again.
+    """
+    fixed = point_of(domain)
+    values: dict[Sym, Floats] = {}
+    rows = dict(fixed.rows)
+    slots: dict[Sym | SampleSpace, int] = {
+        item: slot
+        for slot, item in enumerate([*ranges, *(s for s in domain.samples if s.rows is None)])
+    }
+
+    def make(item: Sym | SampleSpace, slot: int, lenient: bool = False) -> None:
+        at = Evaluator(replace(fixed, values=values, rows=rows))
+        if isinstance(item, Sym):
+            values[item] = draw(ranges[item], luck(slot, count), at, lenient)
+            return
+        found = draw_sample(item, slot, count, at, lenient)
+        summary = {
+            name: meaning
+            for name, meaning in domain.definitions.items()
+            if name == item.scope.size or (isinstance(name, Stat) and name.scope == item.scope)
+        }
+        rows[item.scope] = fit_summary(item, found, summary, at) if summary else found
+
+    pending, again = list(slots), []
+    while pending:
+        for item in pending:
+            try:
+                make(item, slots[item])
+                break
+            except Unvalued:
+                continue
+        else:
+            item = pending[0]
+            make(item, slots[item], lenient=True)
+            again.append(item)
+        pending.remove(item)
+    if loose:
+        again = [*ranges]
+    for item in again:
+        if isinstance(item, Sym):
+            make(item, slots[item] + len(slots))
+    return replace(fixed, values=values, rows=rows)
+
+
+def _in_support(space: SampleSpace, free: dict[Sym, Node]) -> Iterator[Node]:
+    """The conditions for a sample to lie in a support that moves with a symbol."""
+    scope, support = space.scope, space.ranges[0]
+    if support.leaves().isdisjoint(free):
+        return
+    each = {Sym(name): Obs(name, scope.index) for name in scope.columns}
+    x, support = Obs(scope.columns[0], scope.index), substitute(support, each)
+    if not isinstance(support, Interval | Integers):
+        yield build.equal(Stat("count", In(x, support), scope), scope.size)
+        return
+    for op, end, relation in (("min", support.low, ">="), ("max", support.high, "<=")):
+        if end.has(*each.values()):
+            yield build.rel(Stat(op, build.sub(x, end), scope), relation, ZERO)
+        elif not infinite(end):
+            yield build.rel(Stat(op, x, scope), relation, end)
+
+
+def _repaired(cloud: Cloud) -> Cloud:
+    """Move symbols to meet the conditions that chance does not: inequalities, then equations."""
+    held = {c: reach(cloud.point, c) & cloud.ranges.keys() for c in cloud.conditions}
+    inequalities = [c for c in cloud.conditions if not is_equation(c)]
+    for symbol in reversed(cloud.ranges):
+        wanted = [c for c in inequalities if symbol in held[c]]
+        if not all(cloud.at.holds(c).all() for c in wanted):
+            cloud = cloud.moved(symbol, (link for c in wanted for link in links(c)), wanted)
+    spent: set[Node | str] = set()
+    for equation in sorted(filter(is_equation, cloud.conditions), key=lambda c: len(held[c])):
+        movable = [symbol for symbol in cloud.ranges if symbol in held[equation] - spent]
+        if movable:
+            symbol = min(reversed(movable), key=lambda s: sets.is_discrete(cloud.ranges[s]))
+            cloud = cloud.moved(symbol, links(equation), [equation])
+            spent |= held[equation]
+    return cloud

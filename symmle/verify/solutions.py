@@ -1,0 +1,174 @@
+"""Comparing the solution sets of conditions, so that lost and gained roots are noticed."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from itertools import pairwise
+
+import numpy as np
+from msgspec.structs import replace
+
+from symmle.notation import sets
+from symmle.notation.evaluate import HOLDS, Evaluator, Point, choices
+from symmle.notation.order import infinite
+from symmle.notation.rows import Floats
+from symmle.notation.tree import Finite, In, Logic, Node, Rel, Sym, walk
+from symmle.results.claims import Verdict
+from symmle.verify.cloud import Cloud, is_equation
+from symmle.verify.gaps import gap, reach
+from symmle.verify.relations import CHECKED, undecided, weakest
+from symmle.verify.sweep import NEAR, Mask, links
+from symmle.verify.witness import counterexample, persists, suspects
+
+_POINTS = 12
+_ROOT = np.log(1e-2)  # at a root, the sides are this much closer than they are just beside it
+_BESIDE = np.array([-NEAR, 0.0, NEAR])
+
+Truth = tuple[Mask, Mask]  # where a condition is true, and where it is defined
+
+
+class _Probes:
+    """Truth of conditions at some probes, of which those in `roots` only approximate a root.
+
+    `roots` holds three slices of the first axis: just below, at, and just above the roots.
+    """
+
+    def __init__(self, at: Evaluator, roots: tuple[slice, slice, slice] | None) -> None:
+        self.at, self.roots = at, roots
+
+    def sign(self, left: Node, right: Node, rounded: bool) -> Floats:
+        sign, size = gap(left, right, self.at, rounded)
+        sign = np.where(size == np.inf, np.where(_is_infinite(left, right), sign, np.nan), sign)
+        if self.roots and np.ndim(size) == self.at.frame.ndim:
+            below, at, above = self.roots
+            # At a pole or a jump the sides are no closer than beside it.
+            sign[at][size[at] < np.fmin(size[below], size[above]) + _ROOT] = 0
+        return sign
+
+    def truth(self, condition: Node) -> Truth:
+        both = choices(condition)
+        if len(both) > 1:
+            return self.truth(Logic("or", both))
+        if isinstance(condition, In):
+            spelled = sets.membership(condition.element, condition.set)
+            if isinstance(condition.set, Finite):
+                spelled = Logic(
+                    "or", tuple(Rel((condition.element, x), ("=",)) for x in condition.set.items)
+                )
+            if not isinstance(spelled, In):
+                return self.truth(spelled)
+        if isinstance(condition, Rel):
+            pairs = zip(pairwise(condition.sides), condition.relations, strict=True)
+            signs = [(self.sign(a, b, op == "~="), op) for (a, b), op in pairs]
+            true = reduce(operator.and_, [HOLDS[op](sign) for sign, op in signs])
+            return true, reduce(operator.and_, [~np.isnan(sign) for sign, _ in signs])
+        if isinstance(condition, Logic) and condition.parts:
+            trues, defined = zip(*map(self.truth, condition.parts), strict=True)
+            known = reduce(operator.and_, defined)
+            if condition.op == "or":
+                true = reduce(operator.or_, trues)
+                return true, known | true
+            if condition.op != "and":
+                link = operator.eq if condition.op == "iff" else operator.le
+                trues = tuple(map(link, trues, trues[1:]))
+            return reduce(operator.and_, trues), known
+        return self.at.holds(condition), np.asarray(True)
+
+
+def _is_infinite(*sides: Node) -> bool:
+    return any(infinite(side) for side in sides)
+
+
+def _is_rounded(condition: Node) -> bool:
+    return any(isinstance(part, Rel) and "~=" in part.relations for part in walk(condition))
+
+
+def _broken(before: Node, after: Node, probes: _Probes, one_way: bool) -> tuple[Mask, Mask, Mask]:
+    """Where a solution is lost, where one is gained, and where both conditions are defined."""
+    (was, was_defined), (now, now_defined) = probes.truth(before), probes.truth(after)
+    defined = was_defined & now_defined
+    # θ ≈ 0.67 has more solutions than θ = 2/3, and that is no fault.
+    lost = was & ~now & defined & (not _is_rounded(before))
+    gained = now & ~was & defined & (not one_way and not _is_rounded(after))
+    return lost, gained, defined
+
+
+def equivalent(
+    lines: Sequence[Node], symbol: Sym | None, cloud: Cloud, one_way: bool = False
+) -> Verdict:
+    """Whether each line has the solutions of the one before, as `symbol` goes through its range.
+
+    With `one_way`, it may have more.
+    """
+    few = cloud.take(slice(_POINTS)) if symbol else cloud
+    inside, roots, at = np.ones(few.count, bool), None, few.at
+    if symbol is not None:
+        few = _tied(symbol, few)
+        sweep = few.sweep(symbol)
+        sweep.cross(link for line in reversed(lines) for link in links(line))
+        at, roots = few.at.bind({symbol: sweep.probes()}), sweep.about_roots()
+        inside = few.admits(at, [symbol])
+        if roots:  # the values just beside a root serve only to recognize it
+            beside = sweep.crowded(at.value(symbol))
+            beside[roots[1]] = False
+            inside = inside & ~beside
+    probes = _Probes(at, roots)
+    moving = symbol if roots else None
+
+    def verdicts() -> Iterator[Verdict]:
+        for link, (before, after) in enumerate(pairwise(lines)):
+            lost, gained, defined = _broken(before, after, probes, one_way)
+            for side, failed in enumerate((lost & inside, gained & inside)):
+                for point in suspects(at.point, failed) if failed.any() else ():
+                    if _confirmed(before, after, side, point, moving):
+                        found = counterexample(
+                            point, (before, after), _sides((after, before)[side])
+                        )
+                        yield Verdict("refuted", found, link, ("lost-root", "gained-root")[side])
+            yield (
+                CHECKED if np.any(defined & inside) else replace(undecided("undefined"), link=link)
+            )
+
+    return weakest(verdicts()) if inside.any() else undecided("no-points")
+
+
+def _tied(symbol: Sym, cloud: Cloud) -> Cloud:
+    """Let another symbol follow, so that `symbol` can move under a constraint like p + q = 1."""
+    point, conditions, spent = cloud.point, list(cloud.conditions), {symbol}
+    for equation in filter(is_equation, cloud.conditions):
+        if symbol in reach(point, equation):
+            for other in reversed([name for name in point.values if name not in spent]):
+                solved = (
+                    sets.solve_for(equation, other, cloud.ranges) if equation.has(other) else None
+                )
+                if isinstance(solved, Finite) and len(solved.items) == 1:
+                    point = replace(
+                        point, definitions={**point.definitions, other: solved.items[0]}
+                    )
+                    conditions.append(In(other, cloud.ranges[other]))
+                    spent.update(part for part in equation.leaves() if isinstance(part, Sym))
+                    break
+    return (
+        cloud
+        if point is cloud.point
+        else Cloud(point, cloud.count, cloud.ranges, tuple(conditions))
+    )
+
+
+def _confirmed(before: Node, after: Node, side: int, point: Point, moving: Sym | None) -> bool:
+    def fails(at: Evaluator) -> bool:
+        if moving is None:
+            return bool(_broken(before, after, _Probes(at, None), False)[side])
+        x = float(at.value(moving))
+        beside = at.bind({moving: x + _BESIDE * (abs(x) if abs(x) > 1e-13 else 1.0)})
+        probes = _Probes(beside, (slice(0, 1), slice(1, 2), slice(2, 3)))
+        return bool(np.broadcast_to(_broken(before, after, probes, False)[side], 3)[1])
+
+    return persists(fails, point)
+
+
+def _sides(condition: Node) -> tuple[Node, Node] | None:
+    simple = isinstance(condition, Rel) and len(choices(condition)) == 1
+    return next(links(condition)) if simple else None
