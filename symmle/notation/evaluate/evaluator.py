@@ -95,7 +95,7 @@ def precise(node: Node, point: Point | None = None, digits: int = 30) -> Decimal
 
 def to_decimal(ball: arb, digits: int) -> Decimal:
     nearest = float(Balls(digits).floats(ball))
-    if not nearest or not ball.is_finite():
+    if not nearest or not np.isfinite(nearest):
         return Decimal(nearest)
     if abs(abs(ball).log()) > 1e17:  # beyond the exponents of a Decimal
         return Decimal(float(ball))
