@@ -1,0 +1,321 @@
+"""One domain's knowledge of signs: its definitions, ranges and conditions, and proofs by cases."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import pairwise
+
+from flint import fmpq
+
+from symmle.errors import Unsolved
+from symmle.notation import build as b
+from symmle.notation import sets, tree
+from symmle.notation.calculus import derivative
+from symmle.notation.order import exact, infinite
+from symmle.notation.rational import to_fraction
+from symmle.notation.tree import INF, ONE, REALS, ZERO, Call, Node, Obs, Rel, Stat, Sym
+from symmle.results.claims import Domain, SampleSpace
+from symmle.verify.signs import analysis, balls, cases, facts, structure
+from symmle.verify.signs.flags import RELATIONS, Sign
+from symmle.verify.signs.forms import CAPACITY, places
+from symmle.verify.signs.polynomials import Polynomials
+
+_WORK = 400  # polynomials and cases that one question may try
+_MAX_DEPTH = 40
+_MAX_LISTED_ROWS = 12
+
+
+class Work:
+    """What one question may still spend, shared by the provers of its cases."""
+
+    def __init__(self) -> None:
+        self.left = _WORK
+        self.depth = 0
+
+    def spend(self, amount: int = 1) -> bool:
+        self.left -= amount
+        return self.left >= 0
+
+
+class Prover:
+    def __init__(self, domain: Domain, work: Work | None = None) -> None:
+        self.domain = domain
+        self.work = work or Work()
+        self.tables = {
+            s.scope: s.rows for s in domain.samples if s.rows is not None and s.rows.size
+        }
+        # Names a typical observation. Each case adds a condition, so its cases name another.
+        self.fresh_index = f"#{len(domain.conditions)}"
+        self._sizes = {space.scope.size for space in domain.samples}
+        self._unfolded: dict[Node, Node] = {
+            scope.size: b.number(rows.size)
+            for scope, rows in self.tables.items()
+            if scope.size not in domain.definitions
+        }
+        self._signs: dict[Node, Sign] = {}
+        self._polynomials: Polynomials | None = None
+
+    def begin(self) -> None:
+        """Start on a new question, with room for its atoms and a full budget."""
+        if self._polynomials and len(self._polynomials.forms.atoms) > CAPACITY // 2:
+            self._polynomials = None
+        if self.work.left < 0:
+            self._forget()
+        self.work.left = _WORK
+
+    def _forget(self) -> None:
+        self._signs = {node: known for node, known in self._signs.items() if known.settled}
+        if self._polynomials:
+            self._polynomials.forget()
+
+    def under(self, domain: Domain) -> Prover:
+        return Prover(domain, self.work)
+
+    def unfold(self, node: Node) -> Node:
+        """The node with definitions and derivatives written out."""
+        found = self._unfolded.get(node)
+        if found is None:
+            self._unfolded[node] = node  # a definition that holds itself stops here
+            found = self._unfolded[node] = self._unfold(node)
+        return found
+
+    def _unfold(self, node: Node) -> Node:
+        definitions = self.domain.definitions
+        if node in definitions:
+            return self.unfold(definitions[node])
+        if isinstance(node, Sym):
+            values = self.domain.ranges.get(node)
+            single = isinstance(values, tree.Finite) and len(values.items) == 1
+            return self.unfold(values.children()[0]) if values and single else node
+        if isinstance(node, tree.Big | tree.Limit | tree.Moment):
+            return node
+        if isinstance(node, tree.Fn | tree.Deriv):
+            return self._applied(node)
+        return node.map(self.unfold)
+
+    def _applied(self, node: tree.Fn | tree.Deriv) -> Node:
+        """A defined function or a derivative, worked out before its variables take values."""
+        if isinstance(node, tree.Deriv):
+            body, by = node.body, node.by
+            values = {} if node.at_value is None else {node.by[0]: node.at_value}
+            variables: tuple[Node, ...] = by
+        else:
+            args = node.args + node.given
+            for head, meaning in self.domain.definitions.items():
+                if isinstance(head, tree.Fn) and (head.name, head.primes) == (node.name, 0):
+                    variables, body = head.args + head.given, meaning
+                    if len(variables) == len(args):
+                        break
+            else:
+                return node
+            values = dict(zip(variables, args, strict=True))  # type: ignore[arg-type]
+            by = variables[:1] * node.primes  # type: ignore[assignment]
+        kept = {
+            k: v for k, v in self.domain.definitions.items() if k not in variables and k != node
+        }
+        ranges = {k: v for k, v in self.domain.ranges.items() if k not in variables}
+        if self.work.depth > _MAX_DEPTH:
+            return node
+        self.work.depth += 4
+        try:
+            body = self.under(Domain(ranges, kept, (), self.domain.samples)).unfold(body)
+            for variable in by:
+                body = derivative(body, variable)
+        except Unsolved:
+            return node
+        finally:
+            self.work.depth -= 4
+        if any(isinstance(part, tree.Fn | tree.Deriv | tree.Moment) for part in tree.walk(body)):
+            return node
+        return balls.bind(body, {v: self.unfold(values.get(v, v)) for v in variables})  # type: ignore[call-overload]
+
+    def space_of(self, column: str) -> SampleSpace | None:
+        return next((s for s in self.domain.samples if column in s.scope.columns), None)
+
+    def range_of(self, node: Node) -> Node:
+        """A set that holds a symbol, an observation or an order statistic."""
+        if isinstance(node, Sym):
+            return self.domain.ranges.get(node) or (
+                tree.Integers(ONE, INF) if node in self._sizes else REALS
+            )
+        if not isinstance(node, Obs | tree.Item) or not (space := self.space_of(node.column)):
+            return REALS
+        if (rows := self.tables.get(space.scope)) is None:
+            values = space.ranges[space.scope.columns.index(node.column)]
+            # A support that moves with a parameter is read as closed.
+            hull = sets.ends(values)
+            if isinstance(values, tree.Interval) and values.leaves():
+                low_open, high_open = (
+                    hull.low_open and not hull.low.leaves(),
+                    hull.high_open and not hull.high.leaves(),
+                )
+                return tree.Interval(hull.low, hull.high, low_open, high_open)
+            return values
+        if len(rows.weights) <= _MAX_LISTED_ROWS:
+            seen = dict.fromkeys(
+                balls.entry(rows, node.column, row) for row in range(len(rows.weights))
+            )
+            return tree.Finite(tuple(b.number(to_fraction(value)) for value in seen))
+        obs = Obs(node.column, space.scope.index)
+        ends = (balls.enclose(Stat(op, obs, space.scope), self.tables) for op in ("min", "max"))
+        low, high = (b.number(to_fraction(end)) for end in ends)
+        return tree.Interval(low, high, False, False)
+
+    def facts(self, atom: Node) -> Iterator[facts.Fact]:
+        """The bounds of an atom by itself."""
+        if isinstance(atom, Call):
+            yield from facts.of_function(atom, self.sign)
+        elif not isinstance(atom, Stat):
+            yield from facts.within(atom, self.range_of(atom))
+        elif atom.op != "prod":
+            mean = b.div(atom, atom.scope.size) if atom.op == "sum" else atom
+            if b.argument(atom.body, "indicator"):
+                yield from facts.within(mean, tree.Finite((ZERO, ONE)))
+            elif isinstance(atom.body, Obs):
+                yield from facts.within(mean, self.range_of(atom.body))
+
+    def is_integer(self, node: Node) -> bool:
+        match node:
+            case tree.Num() | tree.Div():
+                return (value := exact(node)) is not None and value.denominator == 1
+            case tree.Word() | Call("floor" | "ceil" | "indicator" | "sign") | Stat("count"):
+                return True
+            case Sym() | Obs() | tree.Item():
+                return all(map(self._holds_integers, sets.pieces(self.range_of(node))))
+            case (
+                tree.Add()
+                | tree.Mul()
+                | tree.Neg()
+                | Call("abs" | "min" | "max")
+                | Stat("sum" | "min" | "max" | "prod")
+            ):
+                return all(map(self.is_integer, node.children()))
+            case tree.Pow(base, tree.Num(value)):
+                return value.denominator == 1 and self.is_integer(base)
+        return False
+
+    def _holds_integers(self, values: Node) -> bool:
+        if not isinstance(values, tree.Integers | tree.Finite) or self.work.depth > _MAX_DEPTH:
+            return False
+        members = values.items if isinstance(values, tree.Finite) else [sets.anchor(values)]
+        self.work.depth += 8
+        found = all(self.is_integer(self.unfold(member)) for member in members)
+        self.work.depth -= 8
+        return found
+
+    @property
+    def polynomials(self) -> Polynomials:
+        if self._polynomials is None:
+            self._polynomials = Polynomials(self)
+            for node, known in self._stated():
+                with suppress(ArithmeticError):
+                    self._polynomials.assume(node, known)
+                self._forget()
+        return self._polynomials
+
+    def _stated(self) -> Iterator[facts.Fact]:
+        """The conditions, and the ranges that relate one symbol to others."""
+        for symbol, values in self.domain.ranges.items():
+            if values.leaves() and self.unfold(symbol) == symbol:
+                yield from (f for f in facts.within(symbol, values) if f[0].leaves() != {symbol})
+        for whole in self.domain.conditions:
+            for part in sets.conjuncts(whole):
+                if isinstance(part, tree.In):
+                    yield from facts.within(part.element, part.set)
+                elif isinstance(part, Rel) and INF not in tree.walk(part):
+                    yield b.sub(*part.sides), RELATIONS.get(part.relations[0], Sign.ANY)
+
+    def structure(self, node: Node) -> Sign:
+        return structure.of_parts(node, self)
+
+    def sign(self, node: Node) -> Sign:
+        """The sign of an unfolded node."""
+        found = self._signs.get(node)
+        if found is not None:
+            return found
+        if self.work.depth > _MAX_DEPTH:
+            self.work.left = -1
+            return Sign.ANY
+        self._signs[node] = Sign.ANY  # a proof that needs its own result gets nothing
+        self.work.depth += 1
+        try:
+            found = self._sign(node)
+        finally:
+            self.work.depth -= 1
+        self._signs[node] = found
+        return found
+
+    def _sign(self, node: Node) -> Sign:
+        if isinstance(node, tree.Add) and not balls.free(node):
+            found = Sign.of(balls.enclose(node, self.tables))
+            if found.settled:
+                return found
+        found = self._signs[node] = self.structure(node)
+        if found.settled or isinstance(node, tree.Neg) or INF in tree.walk(node):
+            return found
+        if not balls.free(node):
+            found &= Sign.of(balls.enclose(node, self.tables))
+        if not found.settled:
+            with suppress(ArithmeticError):
+                found &= self.polynomials.quotient(self.polynomials.forms.of(node))
+        if not found.settled and isinstance(node, tree.Add | tree.Cases | Stat):
+            self._signs[node] = found
+            found &= cases.by_cases(node, self)
+        return found
+
+    def by_calculus(self, node: Node) -> Sign:
+        """The sign of a transcendental function of one variable."""
+        variables = balls.free(node)
+        if len(variables) != 1 or not any(isinstance(part, Call) for part in tree.walk(node)):
+            return Sign.ANY
+        (variable,) = variables
+        (place,) = places(self.polynomials.forms.of(variable)[0])
+        return analysis.between(node, variable, *self.polynomials.ends(place), self)
+
+    def proves(self, condition: Node) -> bool:
+        match condition:
+            case Rel((left, right), (relation,)):
+                return self._gap(left, right) in RELATIONS.get(relation, Sign(0))
+            case Rel() | tree.Logic("and"):
+                return all(map(self.proves, sets.conjuncts(condition)))
+            case tree.Logic("or", (first, *others)):
+                if any(map(self.proves, condition.children())):
+                    return True
+                return bool(others) and self._implies(cases.negation(first), b.any_of(others))
+            case tree.Logic("implies" | "iff" as op, parts):
+                links = list(pairwise(parts))
+                links += [(second, first) for first, second in links if op == "iff"]
+                return all(self._implies(*link) for link in links)
+            case tree.In(element, tree.Finite(items)):
+                listed = self.range_of(element)
+                if isinstance(listed, tree.Finite) and set(listed.items) <= set(items):
+                    return True
+                return any(self.proves(b.equal(element, item)) for item in items)
+            case tree.In(element, tree.Union(parts)):
+                return self.proves(b.any_of(tree.In(element, part) for part in parts))
+            case tree.In(element, tree.Interval() | tree.Integers() as values):
+                if isinstance(values, tree.Integers):
+                    steps = b.div(b.sub(element, sets.anchor(values)), b.number(values.step))
+                    value = balls.enclose(steps, self.tables)
+                    if not (self.is_integer(steps) or (isinstance(value, fmpq) and value.q == 1)):
+                        return False
+                return all(self.sign(gap) in known for gap, known in facts.within(element, values))
+        return False
+
+    def _gap(self, left: Node, right: Node) -> Sign:
+        """The sign of left − right, where a side may be ±∞."""
+        if any(INF in tree.walk(side) and not infinite(side) for side in (left, right)):
+            return Sign.ANY
+        if infinite(left) or infinite(right):
+            return Sign.of(infinite(left) - infinite(right))
+        return self.sign(b.sub(left, right)) or Sign.ANY
+
+    def _implies(self, premise: Node | None, conclusion: Node) -> bool:
+        if premise is None or not self.work.spend(10):
+            return False
+        return self.refutes(premise) or self.under(self.domain.where(premise)).proves(conclusion)
+
+    def refutes(self, condition: Node) -> bool:
+        opposite = cases.negation(condition)
+        return opposite is not None and self.proves(opposite)
