@@ -37,7 +37,7 @@ class _Integral(Struct, frozen=True):
 def definite(
     work: Algebra, body: Expr, x: Expr, low: Expr, high: Expr, depth: int = 0
 ) -> Expr | None:
-    """The integral over `x`, a variable of `work` between these ends; None if no route leads there."""
+    """The integral over `x`, a variable of `work` between these ends, if a route leads there."""
     work.effort += 1
     if body == 0 or low == high:
         return sp.S.Zero
@@ -122,7 +122,9 @@ def _gaussian(it: _Integral) -> Expr | None:
     def edge(end: Expr, order: int) -> Expr:
         return sp.S.Zero if end.is_infinite else end**order * sp.exp(-(end**2) / 2)
 
-    moments = [sp.sqrt(2 * sp.pi) * (_phi(high) - _phi(low)), edge(low, 0) - edge(high, 0)]
+    # Φ(−z) keeps its digits far out in the tail, where 1 − Φ(z) has none.
+    mass = _phi(-low) if high.is_infinite else _phi(high) - _phi(low)
+    moments = [sp.sqrt(2 * sp.pi) * mass, edge(low, 0) - edge(high, 0)]
     for j in range(1, len(coefficients)):
         moments.append(j * moments[j - 1] + edge(low, j) - edge(high, j))
     height = sp.exp(-quadratic[2] * centre**2)

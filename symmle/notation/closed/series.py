@@ -11,7 +11,7 @@ from symmle.notation.closed.algebra import Algebra, multiplied_out, product
 
 
 class _Ratio(Struct, frozen=True):
-    """Term k + 1 over term k: `rate` times Π(k + a) over Π(k + b), a in `above` and b in `below`."""
+    """Term k + 1 over term k is `rate`·Π(k + a)/Π(k + b), a in `above` and b in `below`."""
 
     rate: Expr
     above: tuple[Expr, ...]

@@ -1,0 +1,145 @@
+"""Steps that change the declared model: from a CDF, with its constant found, or truncated."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from fractions import Fraction
+
+from msgspec.structs import replace
+
+from symmle.derive.model import statement
+from symmle.derive.model.law import Law, Worked, opened
+from symmle.errors import ProblemError, Unsolved
+from symmle.notation import build as b
+from symmle.notation import sets
+from symmle.notation.printing import plain
+from symmle.notation.rational import Ring
+from symmle.notation.tidy import size
+from symmle.notation.tree import ONE, POSITIVE, Cases, Deriv, Fn, Interval, Node, Sym, substitute
+from symmle.problem.records import Sample
+from symmle.results.claims import Given, Holds
+from symmle.results.steps import Step
+from symmle.verify import judge
+
+
+def _changed(sample: Sample, change: Callable[[Node], Node]) -> Sample:
+    """The sample with each formula of its density changed."""
+    table = tuple((value, change(cell)) for value, cell in sample.table)
+    return replace(sample, density=_by_branch(sample.density, change), table=table)
+
+
+def _by_branch(formula: Node, change: Callable[[Node], Node]) -> Node:
+    if not isinstance(formula, Cases):
+        return change(formula)
+    values = tuple(_by_branch(value, change) for value in formula.values)
+    return Cases(values, formula.conditions, formula.otherwise and change(formula.otherwise))
+
+
+def _inside(law: Law, definitions: dict[Node, Node], *lines: Node) -> Holds:
+    """An equality at every value of the variable."""
+    domain = law.interior.ranging(law.sample.variable, opened(law.sample.support))
+    return Holds(b.equal(*dict.fromkeys(lines)), domain.define(definitions))
+
+
+def from_cdf(law: Law, head: Fn) -> tuple[Law, Step]:
+    declared, cdf = law.sample, statement.cdf_head(law, head)
+    assert declared.cdf is not None
+    law = replace(law, sample=_changed(declared, law.shortest))
+    density = law.sample.density
+    claim: Given | Holds = Given(b.equal(head, density))
+    if not declared.discrete:
+        slope = Deriv(cdf, (declared.variable,), partial=True)
+        definitions: dict[Node, Node] = {head: density, cdf: declared.cdf}
+        claim = _inside(law, definitions, head, slope, declared.density, density)
+    facts = {
+        "discrete": declared.discrete,
+        "density": claim,
+        "cells": statement.tabulated(law.sample, head),
+    }
+    return law, Step("model", "model/from_cdf", facts)
+
+
+def normalized(law: Law, head: Fn) -> tuple[Law, Step]:
+    sample, constant = law.sample, law.sample.normalize
+    assert constant is not None
+    free = replace(law, extra={constant: POSITIVE})
+    total = free.work(ONE, free.total(sample.support))
+    if not total.closed:
+        # Out of the integral, the constant can be solved for.
+        unit = replace(law, sample=_changed(sample, lambda f: law.tidy(b.div(f, constant))))
+        total = Worked(
+            (ONE, total.lines[1], b.mul(constant, unit.work(ONE, unit.total(sample.support)).value))
+        )
+    _require(free, total.conditions)
+    value = law.shortest(_root(b.sub(total.value, ONE), constant))
+    done = _changed(sample, lambda formula: law.tidy(substitute(formula, {constant: value})))
+    cdf = sample.cdf and law.tidy(substitute(sample.cdf, {constant: value}))
+    law = replace(law, sample=replace(done, normalize=None, cdf=cdf))
+    solved = law.interior.define({constant: value})
+    facts = {
+        "discrete": sample.discrete,
+        "constant": constant,
+        "total": free.claim(Worked(total.lines[1:])) if len(total.lines) > 2 else total.value,
+        "closed": total.closed,
+        "value": Given(b.equal(constant, value)),
+        "check": Holds(b.equal(total.value, ONE), solved),
+        "density": Given(b.equal(head, law.sample.density)),
+        "cells": statement.tabulated(law.sample, head),
+    }
+    return law, Step("model", "model/normalized", facts)
+
+
+def _root(excess: Node, constant: Sym) -> Node:
+    """The value of the constant at which the total exceeds 1 by nothing."""
+    ring = Ring(excess, constant)
+    top = ring.fraction(excess)[0]
+    atoms = [atom for atom in ring.atoms_of(top) if atom.has(constant)]
+    if atoms == [constant]:
+        low, *middle, high = ring.coefficients(top, constant)
+        if not low.is_zero() and all(part.is_zero() for part in middle):
+            return b.power(ring.factored(-low, high), Fraction(1, len(middle) + 1))
+    raise Unsolved(f"the total probability cannot be solved for {constant.name}")
+
+
+def _require(law: Law, conditions: tuple[Node, ...]) -> None:
+    for condition in conditions:
+        if judge(Holds(condition, law.interior)).status == "refuted":
+            cause = f"the total probability is finite only if {plain(condition)}"
+            raise ProblemError(f"{cause}; narrow the range in `parameters`")
+
+
+def truncated(law: Law, declared: Fn, head: Fn) -> tuple[Law, Step]:
+    sample, condition = law.sample, law.sample.truncated
+    assert condition is not None
+    chance, values = law.probability(condition), law.values(condition)
+    table = tuple((v, cell) for v, cell in sample.table if sets.contains(values, v) is not False)
+    kept = replace(sample, support=values, table=table, truncated=None, named=None, cdf=None)
+    if table:
+        conditions = tuple(b.equal(sample.variable, value) for value, _ in table)
+        kept = replace(kept, density=Cases(tuple(cell for _, cell in table), conditions))
+    if sample.cdf is not None and isinstance(values, Interval):
+        start = law.probability(b.rel(sample.variable, "<", values.low)).value
+        kept = replace(
+            kept, cdf=_by_branch(sample.cdf, lambda f: b.div(b.sub(f, start), chance.value))
+        )
+
+    def renormalized(formula: Node) -> Node:
+        quotient = law.tidy(b.div(formula, chance.value))
+        simpler = law.simplest(quotient) if chance.closed and not table else law.shortest(quotient)
+        return simpler if size(simpler) < size(quotient) else quotient
+
+    after = replace(law, sample=_changed(kept, renormalized))
+    density = after.sample.density
+    quotient = b.div(declared, chance.lines[0])
+    domain = law.interior.where(*chance.conditions).ranging(sample.variable, opened(values))
+    domain = domain.define({declared: sample.density, head: density})
+    facts = {
+        "condition": Given(condition),
+        "discrete": sample.discrete,
+        "chance": law.claim(chance),
+        "where": [Given(condition) for condition in chance.conditions],
+        "density": Holds(b.equal(head, quotient, *[density] * (not table)), domain),
+        "cells": statement.tabulated(after.sample, head),
+        "support": statement.support(after.sample),
+    }
+    return after, Step("model", "model/truncated", facts)

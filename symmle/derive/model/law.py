@@ -1,0 +1,305 @@
+"""The distribution of one observation: its probabilities and expectations, closed where possible."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from symmle.derive.names import fresh
+from symmle.errors import Unsolved
+from symmle.notation import build as b
+from symmle.notation import sets
+from symmle.notation.closed import MAX_WRITTEN_TERMS, Closed, closed_where, simplest
+from symmle.notation.evaluate import over
+from symmle.notation.order import Ranges, infinite
+from symmle.notation.rational import together
+from symmle.notation.tidy import Tidy, size
+from symmle.notation.tree import (
+    INF,
+    ONE,
+    ZERO,
+    Add,
+    Big,
+    Cases,
+    Finite,
+    Integers,
+    Interval,
+    Moment,
+    Neg,
+    Node,
+    Obs,
+    Stat,
+    Sym,
+    Union,
+    substitute,
+    walk,
+)
+from symmle.problem.likelihood import density_at
+from symmle.problem.records import Problem, Sample
+from symmle.results.claims import Domain, Holds, SampleSpace
+from symmle.verify import judge
+from symmle.verify.domains import domain_of
+
+
+class Worked(Struct, frozen=True):
+    """Equal lines that end in a value, and the conditions under which they are equal."""
+
+    lines: tuple[Node, ...]
+    conditions: tuple[Node, ...] = ()
+
+    @property
+    def value(self) -> Node:
+        return self.lines[-1]
+
+    @property
+    def closed(self) -> bool:
+        return not any(isinstance(node, Big) for node in walk(self.value))
+
+
+class Law(Struct, frozen=True, eq=False, dict=True):
+    """One sample's model. `extra` gives the ranges of further symbols, such as a general bound."""
+
+    problem: Problem
+    sample: Sample
+    extra: Ranges = {}
+
+    @property
+    def draw(self) -> Obs:
+        """X, the random variable."""
+        return Obs(self.sample.variable.name, "", capital=True)
+
+    @cached_property
+    def ranges(self) -> Ranges:
+        quantities = self.problem.known + self.problem.parameters + self.sample.covariates
+        return {quantity.symbol: quantity.range for quantity in quantities} | dict(self.extra)
+
+    @cached_property
+    def without_sample(self) -> Domain:
+        """Every value of the parameters, constants and covariates, whatever was observed."""
+        bare = domain_of(replace(self.problem, samples=()))
+        conditions = (c for c in map(_for_one, bare.conditions) if c.leaves() <= self.ranges.keys())
+        return replace(bare, ranges=self.ranges, conditions=tuple(conditions))
+
+    @cached_property
+    def interior(self) -> Domain:
+        """With the model, and without the ends of the ranges, where a closed form may read 0/0."""
+        sample = self.sample
+        ranges = {symbol: opened(values) for symbol, values in self.ranges.items()}
+        columns = (sample.support, *(covariate.range for covariate in sample.covariates))
+        space = SampleSpace(sample.scope, columns, density=sample.density)
+        return replace(self.without_sample, ranges=ranges, samples=(space,))
+
+    def claim(self, worked: Worked) -> Holds:
+        lines = worked.lines if len(worked.lines) > 1 else worked.lines * 2
+        return Holds(b.equal(*lines), self.interior.where(*worked.conditions))
+
+    def values(self, condition: Node) -> Node:
+        """The part of the support that meets a condition on the variable."""
+        values = sets.solve_for(condition, self.sample.variable, self.ranges)
+        if values is None:
+            raise Unsolved(f"a condition cannot be solved for {self.sample.variable.name}")
+        return sets.intersect(self.sample.support, values, self.ranges)
+
+    def moment(self, node: Moment) -> Worked:
+        """P, E or Var of something in the plain variable."""
+        if node.op == "P":
+            return self.probability(node.body)
+        if node.op == "E":
+            return self.expectation(node.body)
+        square, mean = self.expectation(b.power(node.body, 2)), self.expectation(node.body)
+        lines = (
+            self.written(node),
+            b.sub(square.lines[0], b.power(mean.lines[0], 2)),
+            b.sub(square.value, b.power(mean.value, 2)),
+        )
+        last = self.shortest(lines[-1]) if square.closed and mean.closed else lines[-1]
+        return Worked(_distinct((*lines, last)), square.conditions or mean.conditions)
+
+    def written(self, node: Moment) -> Moment:
+        return Moment(node.op, substitute(node.body, {self.sample.variable: self.draw}))
+
+    def expectation(self, body: Node) -> Worked:
+        return self.work(self.written(Moment("E", body)), self.total(self.sample.support, body))
+
+    def probability(self, condition: Node) -> Worked:
+        """P(condition), where the event is possible if that depends on the parameters."""
+        head, values = self.written(Moment("P", condition)), self.values(condition)
+        possible = tuple(
+            nonempty
+            for piece in sets.pieces(values)
+            if (nonempty := self._nonempty(piece)) is not None
+        )
+        if self.sample.cdf is not None and isinstance(values, Interval):
+            by_cdf = self._by_cdf(self.sample.cdf, values)
+            return Worked(_distinct((head, by_cdf, self.shortest(by_cdf))), possible)
+        worked = self._by_complement(head, values) or self.work(head, self.total(values))
+        return Worked(worked.lines, possible + worked.conditions)
+
+    def _nonempty(self, piece: Node) -> Node | None:
+        if isinstance(piece, Finite):
+            unsure = [
+                i for i in piece.items if not sets.contains(self.sample.support, i, self.ranges)
+            ]
+            inside = (sets.membership(item, self.sample.support) for item in unsure)
+            return b.all_of(inside) if unsure else None
+        hull = sets.ends(piece)
+        order = b.rel(hull.low, "<=" if self.sample.discrete else "<", hull.high)
+        return None if sets.holds(hull.low, "<=", hull.high, self.ranges) else order
+
+    def _by_cdf(self, cdf: Node, values: Interval) -> Node:
+        whole, at = sets.ends(self.sample.support), replace(self.sample, density=cdf)
+        upper = ONE if values.high == whole.high else density_at(at, values.high)
+        return b.sub(upper, ZERO if values.low == whole.low else density_at(at, values.low))
+
+    def _by_complement(self, head: Node, values: Node) -> Worked | None:
+        """1 − P(the other values), where those are few and the tail has no shorter form."""
+        if not self.sample.discrete or sets.members(values, MAX_WRITTEN_TERMS) is not None:
+            return None
+        others = sets.members(self.without(self.sample.support, values), MAX_WRITTEN_TERMS)
+        if others is None:
+            return None
+        masses = [density_at(self.sample, value) for value in others]
+        cells = (Moment("P", b.equal(self.draw, value)) for value in others)
+        lines = (
+            head,
+            b.add(ONE, *map(b.neg, cells)),
+            b.add(ONE, *(b.neg(self.tidy(mass)) for mass in masses)),
+        )
+        last = b.sub(ONE, self.shortest(b.add(*masses)))
+        return Worked(_distinct((*lines, min(last, self.shortest(lines[-1]), key=size))))
+
+    def without(self, whole: Node, part: Node) -> Node:
+        for piece in sets.pieces(part):
+            runs = [Finite((i,)) for i in piece.items] if isinstance(piece, Finite) else [piece]
+            for hull in map(sets.ends, runs):
+                below = Interval(Neg(INF), hull.low, True, not hull.low_open)
+                above = Interval(hull.high, INF, not hull.high_open, True)
+                sides = [
+                    side
+                    for side, end in ((below, hull.low), (above, hull.high))
+                    if not infinite(end)
+                ]
+                whole = (
+                    sets.intersect(whole, Union(tuple(sides)), self.ranges) if sides else sets.EMPTY
+                )
+        return whole
+
+    def total(self, values: Node, weight: Node = ONE) -> Node:
+        """The sum or integral of weight × density over a part of the support, branch by branch."""
+        variable, parts = self.sample.variable, []
+        for piece in sets.pieces(values):
+            limit = sets.MAX_MEMBERS if self.sample.table else MAX_WRITTEN_TERMS
+            listed = piece.items if isinstance(piece, Finite) else sets.members(piece, limit)
+            if listed is not None:
+                parts += [
+                    b.mul(substitute(weight, {variable: value}), density_at(self.sample, value))
+                    for value in listed * self.sample.discrete
+                ]
+                continue
+            parts += [over(b.mul(weight, f), variable, where) for f, where in self.branches(piece)]
+        return written_sum(parts)
+
+    def branches(self, values: Node) -> list[tuple[Node, Node]]:
+        """Each formula of a piecewise density, with the values at which it applies."""
+        density, found = self.sample.density, []
+        if not isinstance(density, Cases):
+            return [(density, values)]
+        rest = values
+        for formula, condition in zip(density.values, density.conditions, strict=True):
+            applies = sets.solve_for(condition, self.sample.variable, self.ranges)
+            if applies is None or any(
+                isinstance(p, Integers) and p.step > 1 for p in sets.pieces(applies)
+            ):
+                return [(density, values)]
+            found.append((formula, sets.intersect(rest, applies, self.ranges)))
+            rest = self.without(rest, applies)
+        found.append((density.otherwise or ZERO, rest))
+        pieces = [(f, piece) for f, where in found if f != ZERO for piece in sets.pieces(where)]
+        pieces = [(f, p) for f, p in pieces if self.sample.discrete or not isinstance(p, Finite)]
+        # A branch that is empty for some parameter values would count with the wrong sign.
+        if any(isinstance(p, Interval | Integers) and self._nonempty(p) for _, p in pieces):
+            return [(density, values)]
+        return pieces
+
+    def work(self, head: Node, total: Node) -> Worked:
+        """head = total = its closed form, if one is found and the verifier agrees."""
+        found = self._closed(total)
+        if found is not None:
+            worked = Worked(_distinct((head, total, found.value)), found.conditions)
+            if not _bigs(total) or accepted(
+                self.claim(Worked((total, found.value), found.conditions))
+            ):
+                return worked
+        return Worked((head, self._bound_apart(total)))
+
+    def _closed(self, total: Node) -> Closed | None:
+        values, conditions = {}, list[Node]()
+        known = {q.symbol: q.value for q in self.problem.known if q.value is not None}
+        for big in _bigs(total):
+            found = closed_where(big, self.ranges)
+            if found is None and big.has(*known):
+                valued = self.tidy(substitute(big, known))
+                found = closed_where(valued, self.ranges) if isinstance(valued, Big) else None
+            if found is None:
+                return None
+            values[big] = found.value
+            conditions += found.conditions
+        value = substitute(total, values)
+        if total not in values:
+            value = self.shortest(value)
+        needed = (c for c in dict.fromkeys(conditions) if not accepted(Holds(c, self.interior)))
+        return Closed(value, tuple(needed))
+
+    def _bound_apart(self, total: Node) -> Node:
+        """With a variable of its own under each sign, so that xᵢ can be put for x around it."""
+        letters = ("j", "k", "s") if self.sample.discrete else ("t", "u", "s")
+        bound = fresh(self.problem, *letters, taken=self.extra)
+        renamed = {big: substitute(big, {big.variable: bound}) for big in _bigs(total)}
+        return substitute(total, renamed)
+
+    @cached_property
+    def tidy(self) -> Tidy:
+        return Tidy(self.problem.unknowns)
+
+    def shortest(self, node: Node) -> Node:
+        tidied = self.tidy(node)
+        forms = [tidied, together(tidied, self.problem.unknowns), self.tidy.expand(tidied)]
+        return min(forms, key=size)
+
+    def simplest(self, node: Node) -> Node:
+        """The shortest form, with SymPy's help."""
+        ranges = {**self.ranges, self.sample.variable: self.sample.support}
+        return min(self.shortest(node), simplest(node, ranges), key=size)
+
+
+def written_sum(parts: Iterable[Node]) -> Node:
+    """A sum in which each part keeps its brackets, so that a reader finds it again."""
+    kept = tuple(part for part in parts if part != ZERO)
+    return b.add(*kept) if len(kept) < 2 else Add(kept)
+
+
+def _for_one(node: Node) -> Node:
+    """A constraint on all the covariates, such as min(a + btᵢ) ≥ 0, as one on a single value."""
+    if isinstance(node, Stat | Obs):
+        return Sym(node.column) if isinstance(node, Obs) else _for_one(node.body)
+    return node.map(_for_one)
+
+
+def accepted(claim: Holds) -> bool:
+    return judge(claim).status in ("proved", "checked")
+
+
+def opened(values: Node) -> Node:
+    return Interval(values.low, values.high) if isinstance(values, Interval) else values
+
+
+def _bigs(node: Node) -> list[Big]:
+    """The outermost sums and integrals."""
+    return [node] if isinstance(node, Big) else [big for c in node.children() for big in _bigs(c)]
+
+
+def _distinct(lines: tuple[Node, ...]) -> tuple[Node, ...]:
+    return tuple(reversed(dict.fromkeys(reversed(lines))))

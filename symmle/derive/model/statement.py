@@ -1,0 +1,196 @@
+"""Steps that state what the problem gives: the model, the ranges and the data."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from symmle.derive.model.groups import is_cell
+from symmle.derive.model.law import Law
+from symmle.derive.names import fresh
+from symmle.notation import build as b
+from symmle.notation import sets
+from symmle.notation.order import exact
+from symmle.notation.rows import Rows
+from symmle.notation.tree import (
+    ONE,
+    REALS,
+    Cases,
+    Dots,
+    Fn,
+    Item,
+    Node,
+    Obs,
+    Rel,
+    Stat,
+    Sym,
+    Word,
+    substitute,
+)
+from symmle.problem.records import Problem, Quantity, Sample
+from symmle.results.claims import Given
+from symmle.results.steps import Step, Table
+
+_MAX_LISTED = 70  # observations written out one by one
+_MAX_ROWS = 25  # of a table
+
+
+def given_likelihood(problem: Problem) -> Step:
+    return Step("model", "model/likelihood", _quantities(problem))
+
+
+def several(problem: Problem) -> Step:
+    return Step("model", "model/several", {"count": len(problem.samples), **_quantities(problem)})
+
+
+def _quantities(problem: Problem) -> dict[str, Any]:
+    counts = {leaf for s in problem.samples for g in s.groups for leaf in g.count.leaves()}
+    return {
+        "unknowns": problem.unknowns,
+        "ranges": [_range(parameter) for parameter in problem.parameters],
+        "constraints": [Given(constraint) for constraint in problem.constraints],
+        "known": [_range(known) for known in problem.known if known.symbol not in counts],
+    }
+
+
+def _range(quantity: Quantity) -> Given:
+    if quantity.value is not None:
+        return Given(b.equal(quantity.symbol, quantity.value))
+    return Given(sets.membership(quantity.symbol, quantity.range))
+
+
+def cdf_head(law: Law, head: Fn) -> Fn:
+    name = fresh(law.problem, head.name[0].upper() + head.name[1:], "G", "H").name
+    return Fn(name, head.args, head.given)
+
+
+def model(law: Law, head: Fn) -> Step:
+    sample, problem = law.sample, law.problem
+    formula = (
+        b.equal(cdf_head(law, head), sample.cdf) if sample.cdf else b.equal(head, sample.density)
+    )
+    facts = {
+        "alone": len(problem.samples) == 1,
+        "draw": law.draw,
+        "each": Obs(sample.variable.name, sample.scope.index, capital=True),
+        "single": sample.rows is not None and sample.rows.size == 1 and not sample.groups,
+        "discrete": sample.discrete,
+        "named": sample.named,
+        "cdf": sample.cdf is not None,
+        "formula": Given(formula),
+        "cells": tabulated(sample, head) if sample.cdf is None else None,
+        "support": support(sample),
+        "everywhere": sample.support == REALS,
+        "covariates": [_range(covariate) for covariate in sample.covariates],
+        "truncated": sample.truncated is not None,
+    }
+    return Step("model", "model/model", facts | _quantities(problem))
+
+
+def support(sample: Sample) -> Given:
+    return Given(sets.membership(sample.variable, sample.support))
+
+
+def tabulated(sample: Sample, head: Fn) -> Table | None:
+    """The PMF with its values across the page; one row for each value of a finite parameter."""
+    if not sample.table:
+        return None
+    values, cells = zip(*sample.table, strict=True)
+    listed = {cell.conditions for cell in cells if isinstance(cell, Cases)}
+    rows: list[tuple[Node, ...]] = [(head, *cells)]
+    if len(listed) == 1 and all(
+        isinstance(c, Rel) and c.relations == ("=",) for c in next(iter(listed))
+    ):
+        rows = [
+            (
+                substitute(head, {condition.children()[0]: condition.children()[1]}),
+                *(cell.values[place] if isinstance(cell, Cases) else cell for cell in cells),
+            )
+            for place, condition in enumerate(next(iter(listed)))
+        ]
+    return Table((sample.variable, *values), tuple(rows))
+
+
+def data(sample: Sample) -> list[Step]:
+    """What was observed, in a few lines however much that is."""
+    scope, rows = sample.scope, sample.rows
+    facts: dict[str, Any] = {"source": sample.source, "variable": sample.variable}
+    if sample.general:
+        ends = [Item(sample.variable.name, position) for position in (ONE, scope.size)]
+        return [Step("model", "model/general", {"first": ends[0], "last": ends[1], "dots": Dots()})]
+    steps = []
+    if sample.summary:
+        summary = [Given(b.equal(*pair)) for pair in sample.summary]
+        steps.append(Step("model", "model/summary", {"summary": summary}))
+    if rows is not None:
+        size = Given(b.equal(scope.size, b.number(rows.size)))
+        facts |= {"size": size, "count": rows.size, "exact": bool(sample.groups)}
+        steps.append(Step("model", "model/data", facts | _observations(sample, rows)))
+    if sample.groups:
+        steps.append(Step("model", "model/groups", facts | _groups(sample)))
+    return steps
+
+
+def _observations(sample: Sample, rows: Rows) -> dict[str, Any]:
+    columns = sample.scope.columns
+    coded = {exact(value): word for word, value in sample.labels}
+    words = {Fraction(v.code): v for v, _ in sample.table if isinstance(v, Word)}
+
+    def cell(column: str, row: int) -> Node:
+        value = rows.exact[column][row] if rows.exact else Fraction(str(rows.columns[column][row]))
+        return (column == columns[0] and words.get(value)) or b.decimal(value, 17)
+
+    def typed(row: int) -> Node | str:
+        value = cell(columns[0], row)
+        return coded.get(exact(value), value)
+
+    facts: dict[str, Any] = {
+        "labels": sample.labels,
+        "listed": None,
+        "columns": None,
+        "counts": None,
+    }
+    order, distinct = rows.order, range(len(rows.weights))
+    if order is not None and len(columns) == 1 and len(order) <= _MAX_LISTED:
+        return facts | {"listed": [typed(row) for row in order]}
+    if order is not None and len(columns) > 1 and len(order) <= _MAX_ROWS:
+        lines = [(Obs(c, sample.scope.index), *(cell(c, row) for row in order)) for c in columns]
+        numbers = map(b.number, range(1, len(order) + 1))
+        return facts | {"columns": Table((Sym(sample.scope.index), *numbers), tuple(lines))}
+    if len(distinct) <= _MAX_ROWS and len(columns) == 1:
+        ranked = sorted(distinct, key=lambda row: rows.columns[columns[0]][row])
+        seen = b.equal(Obs(columns[0], sample.scope.index), sample.variable)
+        counts = (
+            Stat("count", seen, sample.scope),
+            *(b.number(int(rows.weights[r])) for r in ranked),
+        )
+        return facts | {"counts": Table((sample.variable, *map(typed, ranked)), (counts,))}
+    spans = [
+        (Sym(c), cell(c, int(np.argmin(rows.columns[c]))), cell(c, int(np.argmax(rows.columns[c]))))
+        for c in columns
+    ]
+    return facts | {"spans": spans}
+
+
+def _groups(sample: Sample) -> dict[str, Any]:
+    groups = sample.groups
+    cells = [g.condition.sides[1] for g in groups if is_cell(g) and isinstance(g.condition, Rel)]
+    only_cells = len(cells) == len(groups)
+    rows = tuple(
+        (shown, *(value for _, value in group.covariates), group.count)
+        for shown, group in zip(
+            cells if only_cells else [g.condition for g in groups], groups, strict=True
+        )
+    )
+    header = ("", *(symbol for symbol, _ in groups[0].covariates))
+    counts = [b.literal(group.count) for group in groups]
+    return {
+        "groups": Table((*header, ""), rows[:_MAX_ROWS]),
+        "covariates": len(header) - 1,
+        "only_cells": only_cells,
+        "hidden": max(0, len(rows) - _MAX_ROWS),
+        "count": None if None in counts else int(sum(filter(None, counts))),
+        "further": sample.rows is not None or bool(sample.summary),
+    }
