@@ -16,6 +16,7 @@ from symmle.problem.files import plain_signs
 
 Column = Sequence[Any] | np.ndarray
 
+MISSING = frozenset(["", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "?", "-", "."])
 CONDITION = re.compile(r"[<>=≤≥≠∈]|\\(?:[lg]eq?|in)\b|\bin\b")
 
 

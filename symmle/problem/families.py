@@ -14,10 +14,10 @@ from msgspec import Struct
 from symmle.errors import Error, ProblemError, Span
 from symmle.notation import sets
 from symmle.notation.reading import Names, read
-from symmle.notation.tidy import tidy
 from symmle.notation.tree import Node, Sym, substitute
 from symmle.problem.entries import nearest, quoted
 from symmle.problem.records import Named
+from symmle.problem.substitution import put
 
 VARIABLE = Sym("x")
 
@@ -178,13 +178,11 @@ def distribution(
     letters = tuple(form.arguments)
     support = sets.solve_for(_read(form.support, letters), VARIABLE)
     assert support is not None
-    density = substitute(_read(form.pmf or form.pdf, letters), values)
-    renamed = all(isinstance(node, Sym) for node in arguments.values())
     return Distribution(
         Named(name, tuple((form.arguments[letter][0], arguments[letter]) for letter in letters)),
         bool(form.pmf),
-        density if renamed else tidy(density),
-        substitute(support, values),
+        put(_read(form.pmf or form.pdf, letters), values, (variable,)),
+        put(support, values),
         tuple(substitute(_read(text, letters), values) for text in form.ranges),
         form.note,
     )

@@ -29,6 +29,7 @@ from symmle.notation.tree import (
     substitute,
 )
 from symmle.problem.records import Group, Problem, Sample
+from symmle.problem.substitution import put
 
 _MAX_WRITTEN_TERMS = 6  # a probability of more values than this is written with Σ
 
@@ -53,7 +54,7 @@ def density_at(sample: Sample, value: Node) -> Node:
                 break
         else:
             density = density.otherwise or ZERO
-    return substitute(density, {sample.variable: value})
+    return put(density, {sample.variable: value})
 
 
 def values_of(sample: Sample, condition: Node) -> Node:
@@ -87,10 +88,8 @@ def _piece_mass(sample: Sample, values: Node) -> Node:
     step = values.step if isinstance(values, Integers) else 0
     if sample.cdf is not None:
         below = build.sub(hull.low, build.number(step))
-        upper = (
-            ONE if hull.high == whole.high else substitute(sample.cdf, {sample.variable: hull.high})
-        )
-        lower = ZERO if hull.low == whole.low else substitute(sample.cdf, {sample.variable: below})
+        upper = ONE if hull.high == whole.high else put(sample.cdf, {sample.variable: hull.high})
+        lower = ZERO if hull.low == whole.low else put(sample.cdf, {sample.variable: below})
         return build.sub(upper, lower)
     if isinstance(values, Interval):
         return Big("integral", sample.density, sample.variable, hull.low, hull.high)
@@ -118,7 +117,7 @@ def _observable(sample: Sample, mass: Node) -> Node:
         mass = build.div(mass, _mass(sample, sample.support))
     if constant is None:
         return mass
-    return substitute(mass, {constant: ONE if cancels else _linear_constant(sample, constant)})
+    return put(mass, {constant: ONE if cancels else _linear_constant(sample, constant)})
 
 
 def _is_factor(constant: Sym, node: Node) -> bool:

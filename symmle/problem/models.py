@@ -14,12 +14,14 @@ from symmle.notation import build, sets
 from symmle.notation.calculus import derivative
 from symmle.notation.order import exact, infinite
 from symmle.notation.printing import plain
+from symmle.notation.rational import together
 from symmle.notation.reading import Names
-from symmle.notation.tidy import tidy
+from symmle.notation.tidy import size, tidy
 from symmle.notation.tree import (
     INF,
     REALS,
     ZERO,
+    Add,
     Cases,
     Finite,
     In,
@@ -240,9 +242,17 @@ def _rising_part(cdf: Node, splitter: Splitter) -> tuple[Node, Node | None]:
     return splitter.split(cdf)
 
 
+def _short(node: Node, variable: Sym) -> Node:
+    """The node tidied, or as one fraction if that is shorter."""
+    tidied = tidy(node, [variable])
+    return (
+        min(tidied, together(tidied, [variable]), key=size) if isinstance(tidied, Add) else tidied
+    )
+
+
 def _differentiated(cdf: Node, variable: Sym) -> Node:
     if not isinstance(cdf, Cases):
-        return tidy(derivative(cdf, variable))
+        return _short(derivative(cdf, variable), variable)
     values = tuple(_differentiated(value, variable) for value in cdf.values)
     return Cases(values, cdf.conditions, cdf.otherwise and _differentiated(cdf.otherwise, variable))
 
@@ -252,12 +262,14 @@ def _differenced(cdf: Node, variable: Sym, support: Node) -> Node:
     listed = sets.members(support) if isinstance(support, Finite) else None
     if listed:
         heights = [ZERO, *(substitute(cdf, {variable: value}) for value in listed)]
-        jumps = tuple(tidy(build.sub(upper, lower)) for lower, upper in pairwise(heights))
+        jumps = tuple(
+            _short(build.sub(upper, lower), variable) for lower, upper in pairwise(heights)
+        )
         return Cases(jumps, tuple(build.equal(variable, value) for value in listed))
     if not isinstance(support, Integers):
         raise ProblemError("a cdf needs a support that is an interval or a list of values")
     previous = substitute(cdf, {variable: build.sub(variable, build.number(support.step))})
-    jump = tidy(build.sub(cdf, previous))
+    jump = _short(build.sub(cdf, previous), variable)
     if infinite(support.low) or tidy(substitute(previous, {variable: support.low})) == ZERO:
         return jump
     return Cases((cdf,), (build.equal(variable, support.low),), jump)

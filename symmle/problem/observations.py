@@ -27,7 +27,7 @@ from symmle.notation.tree import (
     Sym,
     Word,
 )
-from symmle.problem.columns import CONDITION, Column, Columns
+from symmle.problem.columns import CONDITION, MISSING, Column, Columns
 from symmle.problem.entries import as_number, cells, formula, nearest, quoted, under
 from symmle.problem.models import with_words
 from symmle.problem.quantities import Quantities
@@ -36,7 +36,6 @@ from symmle.problem.supports import Splitter
 
 MAX_OBSERVATIONS = 10**15  # counts stay exact as floats
 MAX_GROUPS = 5000
-MISSING = frozenset(["", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "?", "-", "."])
 
 # A formula would read "1 200", "3-5", "1.2.3" or "2024/1/5" as arithmetic.
 _TYPO = re.compile(r"\d[\s,:-]+\d|\.\d*\.|/\d+/|^e$|\de$")

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from symmle.notation import build
 from symmle.notation.order import NO_RANGES, Ranges, approximate, compare, exact, infinite
 from symmle.notation.tree import (
+    INF,
     REALS,
     ZERO,
     Call,
@@ -244,12 +245,13 @@ def intersect(first: Node, second: Node, ranges: Ranges = NO_RANGES) -> Node:
     for listed, other in ((first, second), (second, first)):
         if isinstance(listed, Finite):
             return Finite(tuple(i for i in listed.items if contains(other, i, ranges) is not False))
-    lattices = sorted(
-        (s for s in (first, second) if isinstance(s, Integers)), key=lambda s: -s.step
-    )
+    lattices = [values for values in (first, second) if isinstance(values, Integers)]
+    lattice = _common_lattice(*lattices) if lattices else None
+    if lattices and lattice is None:
+        return EMPTY
     a, b = (
-        _on_lattice(ends(s), lattices[0]) if lattices and s is not lattices[0] else ends(s)
-        for s in (first, second)
+        ends(values) if lattice is None or lattice == values else _on_lattice(ends(values), lattice)
+        for values in (first, second)
     )
     low, low_open = _extreme("max", [(a.low, a.low_open), (b.low, b.low_open)], True, ranges)
     high, high_open = _extreme("min", [(a.high, a.high_open), (b.high, b.high_open)], True, ranges)
@@ -258,9 +260,30 @@ def intersect(first: Node, second: Node, ranges: Ranges = NO_RANGES) -> Node:
         return EMPTY
     if signs == {0}:
         return Finite((low,))
-    if lattices:
-        return Integers(low, high, lattices[0].step)
+    if lattice is not None:
+        return Integers(low, high, lattice.step)
     return Interval(low, high, low_open, high_open)
+
+
+def _common_lattice(*runs: Integers) -> Integers | None:
+    """A run that passes through the points on which one or two runs agree, if there are any."""
+    coarse, fine = (
+        max(runs, key=lambda run: run.step),
+        min(reversed(runs), key=lambda run: run.step),
+    )
+    gap = exact(build.sub(anchor(coarse), anchor(fine)))
+    if gap is None:
+        return coarse
+    common = math.gcd(coarse.step, fine.step)
+    if gap % common:
+        return None
+    period = fine.step // common
+    steps = -(gap // common) * pow(coarse.step // common, -1, period) % period
+    return (
+        Integers(_plus(anchor(coarse), steps * coarse.step), INF, period * coarse.step)
+        if period > 1
+        else coarse
+    )
 
 
 def _on_lattice(hull: Interval, lattice: Integers) -> Interval:
