@@ -23,7 +23,11 @@ Answer = TypeVar("Answer")
 
 SECONDS = 30.0
 # A forked worker starts with everything already imported. Elsewhere forking is unsafe or absent.
-_CONTEXT = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+_CONTEXT = (
+    multiprocessing.get_context("fork")
+    if sys.platform == "linux"
+    else multiprocessing.get_context("spawn")
+)
 
 
 def run(
@@ -102,7 +106,7 @@ def _pooled(
             for _ in as_completed(futures):
                 advance()
     finally:
-        pool.stop()
+        pool.stop()  # type: ignore[no-untyped-call]
         pool.join()
     answers: list[Answer | Error] = []
     for future in futures:

@@ -226,6 +226,11 @@ class Latex(Typeset):
             return self.slash(top, bottom)
         return self.fraction(top, bottom)
 
+    def _pow(self, node: tree.Pow, tight: bool) -> Box:
+        # ((x − μ)/σ)² is harder to read than the stacked fraction.
+        crowded = isinstance(node.base, tree.Div) and self.box(node.base, True).height > FLAT
+        return super()._pow(node, tight and not crowded)
+
     def factor(self, node: Node, tight: bool) -> Box:
         """A fraction among factors is always stacked, since a slash would need brackets."""
         return super().factor(node, tight and not isinstance(node, tree.Div))

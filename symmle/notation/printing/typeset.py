@@ -34,7 +34,7 @@ _FENCED = {"abs": ("|", "|"), "floor": ("⌊", "⌋"), "ceil": ("⌈", "⌉")}
 _SPACED = {"and": " {} ", "or": " {} ", "if": "{} ", "otherwise": "{}"}
 
 
-class Gap(Node):
+class Gap(Node, frozen=True):
     """A blank for a student to fill in, with room for the formula that it hides."""
 
     hidden: Node

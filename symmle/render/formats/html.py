@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from functools import cache
 from html import escape
@@ -12,6 +13,9 @@ from symmle.notation.tree import Node
 from symmle.render import blocks, displays
 from symmle.render.formats.writer import Writer, clean
 
+# Chromium misplaces a bracket of fixed size when it carries an exponent.
+_SIZED = re.compile(r"\\bigg?[lr]")
+
 
 @cache
 def _converter() -> LatexToMathML:
@@ -20,7 +24,7 @@ def _converter() -> LatexToMathML:
 
 def mathml(source: str, display: bool = False) -> str:
     """The MathML of LaTeX that our printer wrote."""
-    return _converter().convert_with_local_state(source, displaystyle=display)
+    return _converter().convert_with_local_state(_SIZED.sub("", source), displaystyle=display)
 
 
 class Html(Writer):
