@@ -1,0 +1,64 @@
+"""Paths towards an end of a range, at values that a reader can take in."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+
+import numpy as np
+
+from symmle.notation.rows import Floats
+from symmle.numeric.chart import Chart
+from symmle.numeric.newton import fraction
+from symmle.numeric.records import Escape
+
+Path = tuple[tuple[Fraction, ...], ...]
+
+
+def significant(value: float, digits: int) -> float:
+    return float(f"{value:.{digits - 1}e}")
+
+
+def distances(chart: Chart, points: Floats, index: int, sign: int) -> Floats:
+    """How far an unknown is from the end on this side; or from the other, if this is infinite."""
+    low, high = chart.interval(points[0], index)
+    u = sign * points[:, index]
+    if np.isfinite(low) and np.isfinite(high):
+        return np.asarray((high - low) / (1 + np.exp(u)))
+    if np.isfinite(low) or np.isfinite(high):
+        return np.exp(-u if np.isfinite(high if sign > 0 else low) else u)
+    return u
+
+
+def towards(chart: Chart, base: Floats, index: int, sign: int, sizes: Floats) -> Floats:
+    """The coordinates at these `distances`."""
+    low, high = chart.interval(base, index)
+    if np.isfinite(low) and np.isfinite(high):
+        return sign * (np.log(high - low - sizes) - np.log(sizes))
+    if np.isfinite(low) or np.isfinite(high):
+        return sign * np.log(sizes) * (-1 if np.isfinite(high if sign > 0 else low) else 1)
+    return sign * sizes
+
+
+def exact_points(chart: Chart, points: Floats) -> Path:
+    """The points as fractions. Logarithms have blurred the last digits, which are dropped."""
+    placed = chart.place(points)
+    return tuple(
+        tuple(
+            fraction(anchor) + fraction(significant(gap, 12))
+            for anchor, gap in zip(anchors, gaps, strict=True)
+        )
+        for anchors, gaps in zip(placed.anchors, placed.gaps, strict=True)
+    )
+
+
+def escape(
+    chart: Chart,
+    base: Floats,
+    index: int,
+    sign: int,
+    supremum: float,
+    path: Path,
+    straight: bool = False,
+) -> Escape:
+    end = chart.end(base, index, sign > 0)
+    return Escape(chart.axes[index].symbol, end, "-" if sign > 0 else "+", supremum, path, straight)

@@ -1,0 +1,117 @@
+"""Random samples from any declared model, by inverting a table of its distribution."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+from msgspec import Struct
+
+from symmle.errors import ProblemError
+from symmle.notation import sets
+from symmle.notation.evaluate import Evaluator, Point
+from symmle.notation.evaluate.point import Value
+from symmle.notation.rows import Floats
+from symmle.notation.tree import ONE, Big, Finite, Integers, Node, Sym, substitute, walk
+from symmle.problem.likelihood import density_at, values_of
+from symmle.problem.records import Sample
+
+_OFFSETS = np.geomspace(1e-60, 1e60, 721)
+_SHARE = 5e-4  # no cell that can be split keeps more of the probability than this
+_MAX_ROUNDS = 60
+
+
+class Cells(Struct, frozen=True):
+    """Probability `mass` spread over [low, high), on steps of `step` if that is not 0."""
+
+    low: Floats
+    high: Floats
+    step: Floats
+    mass: Floats
+
+    def quantiles(self, levels: Floats) -> Floats:
+        order = np.argsort(self.low, kind="stable")
+        reached = self.mass[order].cumsum()
+        place = np.searchsorted(reached, levels * reached[-1], side="right").clip(
+            max=len(order) - 1
+        )
+        cell = order[place]
+        share = 1 - (reached[place] - levels * reached[-1]) / self.mass[cell]
+        offset, step = share.clip(0, 1 - 1e-12) * (self.high - self.low)[cell], self.step[cell]
+        return self.low[cell] + np.where(step > 0, offset // np.maximum(step, 1) * step, offset)
+
+
+def draw(
+    sample: Sample, values: Mapping[Sym, Value], size: int, rng: np.random.Generator
+) -> Floats:
+    """`size` independent observations; a word is drawn as its code.
+
+    `values` has a number for each parameter and known constant, and for each covariate a number or
+    an array of length `size`. A truncated model gives only what can be observed.
+    """
+    levels = rng.random(size)
+    columns = [np.broadcast_to(np.asarray(value, float), size) for value in values.values()]
+    settings, which = np.unique(np.reshape(columns, (-1, size)).T, axis=0, return_inverse=True)
+    found = np.empty(size)
+    for index, setting in enumerate(settings):
+        cells = tabulated(sample, dict(zip(values, setting.tolist(), strict=True)))
+        found[which == index] = cells.quantiles(levels[which == index])
+    return found
+
+
+def tabulated(sample: Sample, values: Mapping[Sym, float]) -> Cells:
+    """The distribution in cells that are fine wherever there is probability, at any scale."""
+    base = Evaluator(Point(dict(values)))
+    constant = {sample.normalize: ONE} if sample.normalize else {}
+    density = substitute(sample.density, constant)
+    support = sample.support if sample.truncated is None else values_of(sample, sample.truncated)
+    # Whatever is computed from the parameters alone may be where the probability lies.
+    parts = (node for node in walk(density) if node.leaves() <= values.keys())
+    marks = np.array([0.0, *(base.value(p) for p in set(parts) if not isinstance(p, Finite | Big))])
+
+    def height(x: Floats) -> Floats:
+        found = base.bind({sample.variable: x}).value(density)
+        return np.broadcast_to(np.nan_to_num(found, posinf=0.0).clip(0), x.shape)
+
+    columns = []
+    with np.errstate(all="ignore"):
+        for piece in sets.pieces(support):
+            if isinstance(piece, Finite):
+                points = np.array([base.value(item) for item in piece.items])
+                masses = [
+                    base.value(substitute(density_at(sample, i), constant)) for i in piece.items
+                ]
+                columns.append((points, points, np.zeros(len(points)), np.array(masses)))
+            else:
+                columns.append(_refined(piece, base, marks, height))
+    cells = Cells(*map(np.concatenate, zip(*columns, strict=True)))
+    if not (0 < cells.mass.sum() < np.inf and cells.mass.min() >= 0):
+        raise ProblemError("the model is not a distribution at these values of its parameters")
+    return cells
+
+
+def _refined(
+    piece: Node, base: Evaluator, marks: Floats, height: Callable[[Floats], Floats]
+) -> tuple[Floats, Floats, Floats, Floats]:
+    hull = sets.ends(piece)
+    step = piece.step if isinstance(piece, Integers) else 0
+    origin = float(base.value(sets.anchor(piece))) if isinstance(piece, Integers) else 0.0
+    low, high = float(base.value(hull.low)), float(base.value(hull.high)) + step
+    centres = np.unique(np.append(marks, [low, high]))[:, None]
+    edges = np.concatenate([centres, centres - _OFFSETS, centres + _OFFSETS], axis=None)
+    for _ in range(_MAX_ROUNDS):
+        if step:
+            edges = origin + np.rint((edges - origin) / step) * step
+        edges = np.unique(edges[np.isfinite(edges) & (edges >= low) & (edges <= high)])
+        left, right = edges[:-1], edges[1:]
+        middle = (left + right) / 2
+        inner = left + (middle - left) // step * step if step else middle
+        mass = height(inner) * (right - left) / (step or 1)
+        coarse = mass > _SHARE * mass.sum()
+        # A cell beside a heavy one may hold a jump, or the flank of a narrow peak.
+        coarse |= np.convolve(coarse, [1, 0, 1])[1:-1] > 0
+        coarse &= (inner > left) & (inner < right)
+        if not coarse.any():
+            break
+        edges = np.concatenate([edges, inner[coarse]])
+    return left, right, np.full(len(left), float(step)), mass

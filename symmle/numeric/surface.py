@@ -1,0 +1,191 @@
+"""An objective as a NumPy function of chart coordinates, with the error of each value."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+
+import numpy as np
+from msgspec.structs import replace
+
+from symmle.notation import build
+from symmle.notation.evaluate import Evaluator, Point
+from symmle.notation.rows import Floats, Rows
+from symmle.notation.tree import Add, Big, Call, Cases, Neg, Node, Obs, Scope, Stat, Sym, walk
+from symmle.numeric import rounding
+from symmle.numeric.chart import Chart, Placed
+from symmle.numeric.records import Objective
+
+DIGITS = 50
+MAX_BALL_COST = 300  # rows; beyond this, ball arithmetic takes seconds
+_CHUNK = 2**18  # rows times points evaluated at once
+_BIG_COST = 400  # an integral or a series costs as much as this many rows
+_SHARP = ("abs", "sign", "floor", "ceil", "min", "max", "indicator", "median", "count")
+_ROUGH = 1e-9  # floats with a greater error are computed again, where that is asked for
+
+
+def statistics(trees: Sequence[Node], unknowns: Sequence[Sym]) -> Iterator[Stat]:
+    """The statistics that hold no unknown."""
+    for tree in trees:
+        for node in walk(tree):
+            if isinstance(node, Stat) and not node.has(*unknowns):
+                yield node
+
+
+def scopes_read(objective: Objective) -> set[Scope]:
+    """The samples whose rows are read again for every value of the unknowns."""
+    nodes = walk(objective.body)
+    return {n.scope for n in nodes if isinstance(n, Stat) and n.has(*objective.unknowns)}
+
+
+def with_statistics(objective: Objective, least_rows: int) -> Objective:
+    """With the size and statistics of each large sample computed once, as definitions."""
+    point = objective.point
+    large = {scope for scope, rows in point.rows.items() if len(rows.weights) > least_rows}
+    found = statistics((objective.body, *objective.conditions), objective.unknowns)
+    wanted = [*(s for s in found if s.scope in large), *(scope.size for scope in large)]
+    evaluator = Evaluator(point)
+    values = {
+        node: float(evaluator.value(node)) for node in wanted if node not in point.definitions
+    }
+    numbers = {
+        node: build.number(Fraction(repr(x))) for node, x in values.items() if np.isfinite(x)
+    }
+    return replace(objective, point=replace(point, definitions={**point.definitions, **numbers}))
+
+
+def thinned(objective: Objective, size: int) -> Objective:
+    """With about `size` rows standing for each larger sample. The extremes are among them."""
+    point = with_statistics(objective, size).point
+    rows = {scope: _thinned(rows, size) for scope, rows in point.rows.items()}
+    return replace(objective, point=replace(point, rows=rows))
+
+
+def _thinned(rows: Rows, size: int) -> Rows:
+    if len(rows.weights) <= size:
+        return rows
+    # Evenly spaced quantiles of the first column, which is the observed variable.
+    order = np.argsort(next(iter(rows.columns.values())))
+    reached = rows.weights[order].cumsum()
+    picked = order[np.searchsorted(reached, (np.arange(size) + 0.5) * reached[-1] / size)]
+    extremes = list({int(f(c)) for c in rows.columns.values() for f in (np.argmin, np.argmax)})
+    own = rows.weights[extremes]
+    weights = np.concatenate([np.full(size, (reached[-1] - own.sum()) / size), own])
+    picked = np.concatenate([picked, extremes])
+    return Rows({name: column[picked] for name, column in rows.columns.items()}, weights)
+
+
+def cost(objective: Objective) -> int:
+    """The work for one value, in rows."""
+    rows = objective.point.rows
+    read = sum(len(rows[scope].weights) for scope in scopes_read(objective) if scope in rows)
+    size = max((len(sample.weights) for sample in rows.values()), default=1)
+    bigs = {n for n in walk(objective.body) if isinstance(n, Big) and n.has(*objective.unknowns)}
+    each = (size if any(isinstance(leaf, Obs) for leaf in big.leaves()) else 1 for big in bigs)
+    return 1 + read + _BIG_COST * sum(each)
+
+
+def bends(node: Node, unknowns: Sequence[Sym]) -> bool:
+    """Whether this node may put a kink or a jump into the objective."""
+    if isinstance(node, Cases):
+        return any(condition.has(*unknowns) for condition in node.conditions)
+    sharp = (isinstance(node, Call) and node.name in _SHARP) or (
+        isinstance(node, Stat) and node.op in _SHARP
+    )
+    return sharp and node.has(*unknowns)
+
+
+def _parts(symbol: Sym) -> tuple[Sym, Sym]:
+    return Sym(f"anchor of {symbol.name}"), Sym(f"gap of {symbol.name}")
+
+
+def _split(node: Node, symbols: Sequence[Sym]) -> Node:
+    """With each symbol as anchor + gap. A sum takes the gaps last: x − c is (x − anchor) − gap."""
+    if not node.has(*symbols):
+        return node
+    if isinstance(node, Sym):
+        return Add(_parts(node))
+    if not isinstance(node, Add):
+        return node.map(lambda child: _split(child, symbols))
+    first, last = [], []
+    for term in node.terms:
+        inner = term.arg if isinstance(term, Neg) else term
+        if isinstance(inner, Sym) and inner in symbols:
+            anchor, gap = (part if inner is term else Neg(part) for part in _parts(inner))
+            first.append(anchor)
+            last.append(gap)
+        else:
+            (last if term.has(*symbols) else first).append(_split(term, symbols))
+    return Add((*first, *last))
+
+
+class Surface:
+    """Heights over a chart. A point that is outside, or has no value, lies at −∞."""
+
+    def __init__(self, objective: Objective) -> None:
+        self.objective = objective
+        self.base = Evaluator(objective.point)
+        self.balls = Evaluator(objective.point, DIGITS)
+        self.chart = Chart(objective, self.base)
+        self.cost = cost(objective)
+        self.approximate = any(isinstance(node, Big) for node in walk(objective.body))
+        self.smooth = not any(bends(node, objective.unknowns) for node in walk(objective.body))
+        self.cheap = self.cost <= MAX_BALL_COST and not self.approximate
+        self._bounded = [axis.symbol for axis in self.chart.axes if axis.bounds]
+        self._body = _split(objective.body, self._bounded)
+
+    @property
+    def point(self) -> Point:
+        return self.objective.point
+
+    def _bindings(self, placed: Placed, rows: Floats) -> dict[Sym, Floats]:
+        found = {}
+        for column, symbol in enumerate(self.objective.unknowns):
+            anchors, gaps = placed.anchors[rows, column], placed.gaps[rows, column]
+            if symbol in self._bounded:
+                found |= dict(zip(_parts(symbol), (anchors, gaps), strict=True))
+            else:
+                found[symbol] = anchors
+        return found
+
+    def heights(self, coordinates: Floats, careful: bool = False) -> tuple[Floats, Floats]:
+        """The values and their errors. The last axis of `coordinates` runs over the chart's axes.
+
+        With `careful`, values that floats get wrong are computed in ball arithmetic.
+        """
+        return self._evaluated(coordinates, True, careful)
+
+    def rough(self, coordinates: Floats) -> Floats:
+        """The values alone, at half the cost."""
+        return self._evaluated(coordinates, False, False)[0]
+
+    def _evaluated(self, coordinates: Floats, errors: bool, careful: bool) -> tuple[Floats, Floats]:
+        shape = coordinates.shape[:-1]
+        size = int(np.prod(shape))
+        placed = self.chart.place(coordinates.reshape(size, coordinates.shape[-1]))
+        values, noise = np.full(size, -np.inf), np.zeros(size)
+        inside = np.flatnonzero(placed.inside)
+        step = max(1, _CHUNK // self.cost)
+        for start in range(0, len(inside), step):
+            rows = inside[start : start + step]
+            at = self.base.bind(self._bindings(placed, rows))
+            values[rows] = at.value(self._body)
+            if errors:
+                noise[rows] = rounding.absolute(self._body, at.frame)
+        if careful and self.cheap:
+            sound = np.isfinite(values) & (noise < _ROUGH + 1e-13 * np.abs(values))
+            if len(rows := inside[~sound[inside]]):
+                values[rows], noise[rows] = self._in_balls(placed, rows, self.balls)
+        lost = ~(np.isfinite(values) & np.isfinite(noise))
+        values[lost], noise[lost] = -np.inf, 0.0
+        noise += rounding.EPSILON * np.where(lost, 0.0, 1 + np.abs(values))
+        return values.reshape(shape), noise.reshape(shape)
+
+    def exactly(self, coordinates: Floats, digits: int) -> tuple[Floats, Floats]:
+        """The values and their errors, in ball arithmetic at so many digits."""
+        placed = self.chart.place(coordinates)
+        return self._in_balls(placed, np.arange(len(coordinates)), Evaluator(self.point, digits))
+
+    def _in_balls(self, placed: Placed, rows: Floats, base: Evaluator) -> tuple[Floats, Floats]:
+        balls = np.broadcast_to(base.bind(self._bindings(placed, rows)).raw(self._body), len(rows))
+        return np.array([[float(ball.mid()), float(ball.rad())] for ball in balls]).T
