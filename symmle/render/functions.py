@@ -136,8 +136,11 @@ def prose(content: Iterable[str | Node]) -> str:
     )
 
 
-def table(content: Table, words: Sequence[str] = ()) -> str:
-    """`words` head the columns that the table's own header leaves out, or else stand before it."""
+def table(content: Table, words: Sequence[str] = (), stubs: Sequence[str] = ()) -> str:
+    """`words` head the columns that the table's own header leaves out, or else stand before it.
+
+    `stubs` make a first column, with words for each row.
+    """
     draft = DRAFT.get()
     rows = tuple(
         tuple(draft.inlines(text(cell) if isinstance(cell, str) else m(cell)) for cell in row)
@@ -145,6 +148,8 @@ def table(content: Table, words: Sequence[str] = ()) -> str:
     )
     if not rows:
         return ""
+    if stubs:
+        rows = tuple((draft.inlines(stub), *row) for stub, row in zip(stubs, rows, strict=True))
     heads = [_shown(cell) for cell in content.header]
     heads = [""] * (len(rows[0]) - len(heads)) + heads if heads or words else []
     header = [draft.inlines(" ".join(pair)) for pair in zip_longest(words, heads, fillvalue="")]

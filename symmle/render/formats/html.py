@@ -15,6 +15,7 @@ from symmle.render.formats.writer import Writer, clean
 
 # Chromium misplaces a bracket of fixed size when it carries an exponent.
 _SIZED = re.compile(r"\\bigg?[lr]")
+_PRIMES = re.compile("<mo>(?=[′″‴]</mo></msup>)")
 
 
 @cache
@@ -24,7 +25,8 @@ def _converter() -> LatexToMathML:
 
 def mathml(source: str, display: bool = False) -> str:
     """The MathML of LaTeX that our printer wrote."""
-    return _converter().convert_with_local_state(_SIZED.sub("", source), displaystyle=display)
+    markup = _converter().convert_with_local_state(_SIZED.sub("", source), displaystyle=display)
+    return _PRIMES.sub('<mo class="primes">', markup)
 
 
 class Html(Writer):
