@@ -205,11 +205,7 @@ class _Reader:
         used = sorted({k for _, cells in data for k, cell in enumerate(cells) if cell != ""})
         width = len(header or data[0][1])
         # R's write.table gives the row names no heading.
-        if (
-            header
-            and len(header) > 1
-            and all(len(cells) == width + 1 and cells[-1] != "" for _, cells in data)
-        ):
+        if header and all(len(cells) == width + 1 and cells[-1] != "" for _, cells in data):
             labels = [str(cells[0]) for _, cells in data]
             if labels == [str(k + 1) for k in range(len(data))]:
                 header, width = ["", *header], width + 1

@@ -82,7 +82,9 @@ def sheets(path: Path, wanted: object = None) -> dict[str, list[Row]]:
             raise ProblemError(f"there is no sheet {quoted(wanted)}{hint}")
         found = {}
         for name in names if wanted is None else [str(wanted)]:
-            grid = book.get_sheet_by_name(name).to_python(False, preserve_errors=True)
+            grid: list[Any] = book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                False, preserve_errors=True
+            )
             found[name] = list(_filled((n, list(map(_cell, row))) for n, row in enumerate(grid, 1)))
     except (CalamineError, zipfile.BadZipFile, OSError) as error:
         raise ProblemError(f"this is not a spreadsheet that can be read ({error})") from None

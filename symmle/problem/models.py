@@ -196,7 +196,8 @@ def _written(
     """A model given as a formula."""
     expect_expression(node)
     variable = sample.variable
-    cdf, found = (node, None) if key == "cdf" else (None, None)
+    cdf = node if key == "cdf" else None
+    found: Node | None = None
     if cdf is not None and not (stated and sets.is_discrete(stated)):
         cdf, found = _rising_part(cdf, splitter)
         node = _differentiated(cdf, variable)

@@ -273,7 +273,7 @@ class Observations:
         ordered = len(kept) <= MAX_EXACT_ROWS and not self.given.counts
         return Rows(
             {name: column[first] for name, column in zip(names, floats, strict=True)},
-            np.bincount(codes, weights[kept]),
+            np.bincount(codes, weights[kept]).astype(float),
             dict(zip(names, fractions, strict=True)) if rational else None,
             tuple(codes.tolist()) if ordered else None,
         )

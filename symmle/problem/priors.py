@@ -26,7 +26,7 @@ def read_priors(entry: Any, quantities: Quantities) -> tuple[Prior, ...]:
         items = [entry] if hasattr(entry, "items") else listed(entry)
         in_order = len(items) == len(parameters)
         given = [(parameters[k] if in_order else None, item) for k, item in enumerate(items)]
-    priors = []
+    priors: list[Prior] = []
     for parameter, item in given:
         with under(text=item):
             prior = _prior(item, parameter, quantities)

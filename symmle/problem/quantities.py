@@ -12,7 +12,7 @@ from symmle.errors import LimitError, ProblemError
 from symmle.notation import build, evaluate, sets
 from symmle.notation.order import approximate
 from symmle.notation.printing import plain
-from symmle.notation.reading import Names
+from symmle.notation.reading import Names, canonical
 from symmle.notation.rows import Floats
 from symmle.notation.tree import (
     REALS,
@@ -119,7 +119,7 @@ class Quantities:
         A name among `squares` that only occurs squared is declared as its square.
         """
         found = [(part, text) for node, text in sources for part in walk(node)]
-        squared = [p for p, _ in found if isinstance(p, Pow) and p.exponent == TWO]
+        squared: list[Node] = [p for p, _ in found if isinstance(p, Pow) and p.exponent == TWO]
         for part, text in found:
             symbol = part.base if isinstance(part, Pow) and part in squared else part
             if not isinstance(symbol, Sym) or {symbol, Sym(f"{symbol.name}^2")} & set(self.roles):
@@ -221,9 +221,9 @@ class Quantities:
         for role in ("parameter", "covariate", "known constant"):
             free = [s for s in self.of(role) if condition.has(s) and s not in self.values]
             for symbol in reversed(free):
-                values = sets.solve_for(condition, symbol, inner)
-                if values is not None and not values.has(*varying):
-                    self._narrow(symbol, values, condition)
+                solved = sets.solve_for(condition, symbol, inner)
+                if solved is not None and not solved.has(*varying):
+                    self._narrow(symbol, solved, condition)
                     return True
             if free:
                 break
@@ -248,7 +248,8 @@ class Quantities:
         low, high = approximate(hull.low), approximate(hull.high)
         low, high = -np.inf if low is None else low, np.inf if high is None else high
         centre = np.clip(0.0, low, high)
-        return random.uniform(np.maximum(low, centre - sizes), np.minimum(high, centre + sizes))
+        near = np.maximum(low, centre - sizes), np.minimum(high, centre + sizes)
+        return np.asarray(random.uniform(*near))
 
 
 def is_empty(values: Node) -> bool:
@@ -261,8 +262,12 @@ def _symbols(node: Node) -> list[Sym]:
     return list(dict.fromkeys(part for part in walk(node) if isinstance(part, Sym)))
 
 
-def _spelling(node: Node, text: object) -> str | None:
-    return text[slice(*node.span)].strip() if isinstance(text, str) and node.span else None
+def _spelling(node: Node, source: object) -> str | None:
+    """How a name stands in a text or in a SymPy expression."""
+    if isinstance(source, str):
+        return source[slice(*node.span)].strip() if node.span else None
+    names = map(str, getattr(source, "free_symbols", ()))
+    return next((name for name in names if Sym(canonical(name)) == node), None)
 
 
 def _bounded_squares(declaration: Node) -> list[Sym]:

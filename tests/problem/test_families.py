@@ -69,7 +69,7 @@ def signature(law):
     return " ".join([law.named.name, *(keyword for keyword, _ in law.named.arguments)])
 
 
-@pytest.mark.parametrize("law", catalogue(), ids=signature)
+@pytest.mark.parametrize("law", list(catalogue()), ids=signature)
 def test_density_and_support(law):
     arguments, reference = CASES[signature(law)]
     values = {
