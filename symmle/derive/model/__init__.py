@@ -39,7 +39,7 @@ def establish(problem: Problem) -> Established:
             law, model = _completed(Law(problem, sample), head)
         except Error as error:
             raise error.within(key=_key(sample), file=problem.file) from None
-        factors, derived = groups.probabilities(law)
+        factors, derived = groups.probabilities(law, truncated=sample.truncated is not None)
         steps += [*model, *statement.data(sample), *derived]
         samples.append(law.sample)
         probabilities.append(factors)

@@ -50,7 +50,8 @@ def from_cdf(law: Law, head: Fn) -> tuple[Law, Step]:
     if not declared.discrete:
         slope = Deriv(cdf, (declared.variable,), partial=True)
         definitions: dict[Node, Node] = {head: density, cdf: declared.cdf}
-        claim = _inside(law, definitions, head, slope, declared.density, density)
+        longer = [declared.density] * (size(declared.density) > size(density) + 2)
+        claim = _inside(law, definitions, head, slope, *longer, density)
     facts = {
         "discrete": declared.discrete,
         "density": claim,

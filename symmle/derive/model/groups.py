@@ -9,7 +9,7 @@ from symmle.derive.names import fresh
 from symmle.notation import build as b
 from symmle.notation import sets
 from symmle.notation.order import infinite
-from symmle.notation.tree import INF, Interval, Neg, Node, Rel, Sym, substitute, walk
+from symmle.notation.tree import INF, Cases, Interval, Neg, Node, Rel, Sym, substitute, walk
 from symmle.problem.likelihood import density_at
 from symmle.problem.records import Group
 from symmle.results.claims import Given
@@ -23,7 +23,7 @@ def is_cell(group: Group) -> bool:
     return isinstance(group.condition, Rel) and group.condition.relations == ("=",)
 
 
-def probabilities(law: Law) -> tuple[tuple[Node, ...], list[Step]]:
+def probabilities(law: Law, truncated: bool) -> tuple[tuple[Node, ...], list[Step]]:
     """One factor for each group of the sample, and the step that derives them."""
     sample = law.sample
     conditions = list(dict.fromkeys(g.condition for g in sample.groups if not is_cell(g)))
@@ -51,6 +51,7 @@ def probabilities(law: Law) -> tuple[tuple[Node, ...], list[Step]]:
         return factors, []
     facts = {
         "discrete": sample.discrete,
+        "truncated": truncated,
         "cdf": sample.cdf is not None and not sample.discrete,
         "events": [
             {"claim": each.claim(worked), "where": [Given(c) for c in worked.conditions]}
@@ -70,6 +71,8 @@ def _pattern(law: Law, condition: Node) -> tuple[Node, dict[Sym, Node]]:
     sample = law.sample
     values = sets.solve_for(condition, sample.variable)
     if not isinstance(values, Interval) or not isinstance(sample.support, Interval):
+        return condition, {}
+    if isinstance(sample.density, Cases):  # the formula depends on the branch that a bound is in
         return condition, {}
     ends = {name: getattr(values, name) for name in ("low", "high")}
     ends = {name: end for name, end in ends.items() if not infinite(end)}

@@ -1,4 +1,4 @@
-"""The distribution of one observation: its probabilities and expectations, closed where possible."""
+"""The distribution of one observation: its probabilities and moments, closed where possible."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from symmle.notation.closed import MAX_WRITTEN_TERMS, Closed, closed_where, simp
 from symmle.notation.evaluate import over
 from symmle.notation.order import Ranges, infinite
 from symmle.notation.rational import together
-from symmle.notation.tidy import Tidy, size
+from symmle.notation.tidy import Tidy, positive_first, size
 from symmle.notation.tree import (
     INF,
     ONE,
@@ -24,6 +24,7 @@ from symmle.notation.tree import (
     Add,
     Big,
     Cases,
+    Div,
     Finite,
     Integers,
     Interval,
@@ -42,6 +43,7 @@ from symmle.problem.records import Problem, Sample
 from symmle.results.claims import Domain, Holds, SampleSpace
 from symmle.verify import judge
 from symmle.verify.domains import domain_of
+from symmle.verify.signs import proves
 
 
 class Worked(Struct, frozen=True):
@@ -146,8 +148,11 @@ class Law(Struct, frozen=True, eq=False, dict=True):
             inside = (sets.membership(item, self.sample.support) for item in unsure)
             return b.all_of(inside) if unsure else None
         hull = sets.ends(piece)
-        order = b.rel(hull.low, "<=" if self.sample.discrete else "<", hull.high)
-        return None if sets.holds(hull.low, "<=", hull.high, self.ranges) else order
+        if infinite(hull.low) or infinite(hull.high):
+            return None
+        if proves(b.rel(hull.low, "<=", hull.high), self.without_sample):
+            return None
+        return sets.membership(hull.high, Interval(hull.low, INF, not self.sample.discrete))
 
     def _by_cdf(self, cdf: Node, values: Interval) -> Node:
         whole, at = sets.ends(self.sample.support), replace(self.sample, density=cdf)
@@ -156,10 +161,11 @@ class Law(Struct, frozen=True, eq=False, dict=True):
 
     def _by_complement(self, head: Node, values: Node) -> Worked | None:
         """1 − P(the other values), where those are few and the tail has no shorter form."""
-        if not self.sample.discrete or sets.members(values, MAX_WRITTEN_TERMS) is not None:
+        if not self.sample.discrete:
             return None
+        own = sets.members(values, MAX_WRITTEN_TERMS)
         others = sets.members(self.without(self.sample.support, values), MAX_WRITTEN_TERMS)
-        if others is None:
+        if others is None or (own is not None and len(own) <= 2 * len(others)):
             return None
         masses = [density_at(self.sample, value) for value in others]
         cells = (Moment("P", b.equal(self.draw, value)) for value in others)
@@ -168,8 +174,12 @@ class Law(Struct, frozen=True, eq=False, dict=True):
             b.add(ONE, *map(b.neg, cells)),
             b.add(ONE, *(b.neg(self.tidy(mass)) for mass in masses)),
         )
-        last = b.sub(ONE, self.shortest(b.add(*masses)))
-        return Worked(_distinct((*lines, min(last, self.shortest(lines[-1]), key=size))))
+        last = min(b.sub(ONE, self.shortest(b.add(*masses))), self.shortest(lines[-1]), key=size)
+        if len(others) > 2 and size(last) < size(self.sample.density):
+            direct = self.work(head, self.total(values))
+            if direct.closed:
+                return direct
+        return Worked(_distinct((*lines, last)))
 
     def without(self, whole: Node, part: Node) -> Node:
         for piece in sets.pieces(part):
@@ -262,12 +272,12 @@ class Law(Struct, frozen=True, eq=False, dict=True):
 
     @cached_property
     def tidy(self) -> Tidy:
-        return Tidy(self.problem.unknowns)
+        return Tidy((self.sample.variable,))
 
     def shortest(self, node: Node) -> Node:
         tidied = self.tidy(node)
-        forms = [tidied, together(tidied, self.problem.unknowns), self.tidy.expand(tidied)]
-        return min(forms, key=size)
+        forms = [tidied, together(tidied, self.tidy.unknowns), self.tidy.expand(tidied)]
+        return min(map(_unsigned, forms), key=size)
 
     def simplest(self, node: Node) -> Node:
         """The shortest form, with SymPy's help."""
@@ -279,6 +289,20 @@ def written_sum(parts: Iterable[Node]) -> Node:
     """A sum in which each part keeps its brackets, so that a reader finds it again."""
     kept = tuple(part for part in parts if part != ZERO)
     return b.add(*kept) if len(kept) < 2 else Add(kept)
+
+
+def _unsigned(node: Node) -> Node:
+    """With a leading minus sign moved into a bracket: p³(5 − 4p) for −p³(4p − 5)."""
+    if not isinstance(node, Neg):
+        return positive_first(node)
+    top, bottom = node.arg.children() if isinstance(node.arg, Div) else (node.arg, ONE)
+    for side in (top, bottom):
+        for factor in b.factors(side):
+            if isinstance(factor, Add) and any(isinstance(term, Neg) for term in factor.terms):
+                turned = positive_first(b.add(*map(b.neg, factor.terms)))
+                changed = b.mul(*(turned if f is factor else f for f in b.factors(side)))
+                return b.div(changed, bottom) if side is top else b.div(top, changed)
+    return node
 
 
 def _for_one(node: Node) -> Node:

@@ -15,12 +15,9 @@ from symmle.notation import sets
 from symmle.notation.order import exact
 from symmle.notation.rows import Rows
 from symmle.notation.tree import (
-    ONE,
     REALS,
     Cases,
-    Dots,
     Fn,
-    Item,
     Node,
     Obs,
     Rel,
@@ -118,8 +115,8 @@ def data(sample: Sample) -> list[Step]:
     scope, rows = sample.scope, sample.rows
     facts: dict[str, Any] = {"source": sample.source, "variable": sample.variable}
     if sample.general:
-        ends = [Item(sample.variable.name, position) for position in (ONE, scope.size)]
-        return [Step("model", "model/general", {"first": ends[0], "last": ends[1], "dots": Dots()})]
+        value, each = (Obs(scope.columns[0], scope.index, capital) for capital in (False, True))
+        return [Step("model", "model/general", {"size": scope.size, "value": value, "each": each})]
     steps = []
     if sample.summary:
         summary = [Given(b.equal(*pair)) for pair in sample.summary]

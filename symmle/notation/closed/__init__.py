@@ -7,11 +7,12 @@ A result holds in the interior of the ranges. It is a proposal, for the verifier
 from __future__ import annotations
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from symmle.errors import NotationError
 from symmle.notation import build, sets
 from symmle.notation.order import Ranges
-from symmle.notation.tree import Big, Integers, Node, substitute
+from symmle.notation.tree import Big, Finite, Integers, Node, Num, Sym, substitute, walk
 
 MAX_WRITTEN_TERMS = 12
 
@@ -37,8 +38,16 @@ def closed_where(big: Big, ranges: Ranges) -> Closed | None:
         return None
     from symmle.notation.closed import algebra, integrals, series
 
+    # A decimal end is carried as a symbol, so that 0.2 does not come back as 1/5.
+    decimals: dict[Node, Node] = {
+        part: Sym(f"#{part.value} end")
+        for part in (*walk(big.low), *walk(big.high))
+        if isinstance(part, Num) and part.places and part.value and part not in walk(big.body)
+    }
+    values = {name: part for part, name in decimals.items() if isinstance(name, Sym)}
+    big = replace(big, low=substitute(big.low, decimals), high=substitute(big.high, decimals))
     try:
-        work = algebra.Algebra(ranges)
+        work = algebra.Algebra({**ranges, **{k: Finite((v,)) for k, v in values.items()}})
         low, high = work.expression(big.low), work.expression(big.high)
         variable = work.variable(low, high, integer=big.op == "sum")
         body = work.expression(big.body).xreplace({work.expression(big.variable): variable})
@@ -46,7 +55,7 @@ def closed_where(big: Big, ranges: Ranges) -> Closed | None:
         value = solve(work, body, variable, low, high)
         if value is None:
             return None
-        return Closed(work.written(value), work.conditions())
+        return Closed(substitute(work.written(value), values), work.conditions())
     except NotationError:
         return None
 

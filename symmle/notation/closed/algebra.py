@@ -113,8 +113,10 @@ class Algebra:
         for expr in dict.fromkeys(tops):
             implied = any(self._find_sign(expr - other) == 1 for other in tops)
             if not implied and self._find_sign(expr) != 1:
-                below = sp.Add(*(t for t in sp.Add.make_args(expr) if t.could_extract_minus_sign()))
-                found.append(build.rel(self.tree(expr - below), ">", self.tree(-below)))
+                constant, rest = expr.as_coeff_Add()
+                sign = -1 if rest.could_extract_minus_sign() else 1
+                sides = self.tree(sign * rest), self.tree(-sign * constant)
+                found.append(build.rel(sides[0], ">" if sign == 1 else "<", sides[1]))
         return tuple(found)
 
     def powers(self, expr: Expr) -> Powers:
@@ -132,7 +134,7 @@ class Algebra:
                 if len(logs) == 1 and not (term / logs[0]).has(sp.log):
                     self._collect(logs[0].args[0], term / logs[0], found)
                 else:
-                    found[sp.E] += term
+                    found[sp.E] += sp.powsimp(term, combine="exp") if term.has(sp.exp) else term
         elif expr.is_Pow and (whole or self.sign(expr.base) == 1):
             self._collect(expr.base, expr.exp * exponent, found, factored)
         elif expr.is_Mul and (whole or all(self.sign(factor) for factor in expr.args)):
