@@ -8,6 +8,7 @@ from functools import cached_property
 from msgspec import Struct
 from msgspec.structs import replace
 
+from symmle.derive import forms
 from symmle.derive.names import fresh
 from symmle.errors import Unsolved
 from symmle.notation import build as b
@@ -15,7 +16,6 @@ from symmle.notation import sets
 from symmle.notation.closed import MAX_WRITTEN_TERMS, Closed, closed_where, simplest
 from symmle.notation.evaluate import over
 from symmle.notation.order import Ranges, infinite
-from symmle.notation.rational import together
 from symmle.notation.tidy import Tidy, positive_first, size
 from symmle.notation.tree import (
     INF,
@@ -24,7 +24,6 @@ from symmle.notation.tree import (
     Add,
     Big,
     Cases,
-    Div,
     Finite,
     Integers,
     Interval,
@@ -275,9 +274,8 @@ class Law(Struct, frozen=True, eq=False, dict=True):
         return Tidy((self.sample.variable,))
 
     def shortest(self, node: Node) -> Node:
-        tidied = self.tidy(node)
-        forms = [tidied, together(tidied, self.tidy.unknowns), self.tidy.expand(tidied)]
-        return min(map(_unsigned, forms), key=size)
+        short = forms.simplest(node, self.without_sample, self.tidy.unknowns)
+        return positive_first(min(short, self.tidy.expand(node), key=size))
 
     def simplest(self, node: Node) -> Node:
         """The shortest form, with SymPy's help."""
@@ -289,20 +287,6 @@ def written_sum(parts: Iterable[Node]) -> Node:
     """A sum in which each part keeps its brackets, so that a reader finds it again."""
     kept = tuple(part for part in parts if part != ZERO)
     return b.add(*kept) if len(kept) < 2 else Add(kept)
-
-
-def _unsigned(node: Node) -> Node:
-    """With a leading minus sign moved into a bracket: p³(5 − 4p) for −p³(4p − 5)."""
-    if not isinstance(node, Neg):
-        return positive_first(node)
-    top, bottom = node.arg.children() if isinstance(node.arg, Div) else (node.arg, ONE)
-    for side in (top, bottom):
-        for factor in b.factors(side):
-            if isinstance(factor, Add) and any(isinstance(term, Neg) for term in factor.terms):
-                turned = positive_first(b.add(*map(b.neg, factor.terms)))
-                changed = b.mul(*(turned if f is factor else f for f in b.factors(side)))
-                return b.div(changed, bottom) if side is top else b.div(top, changed)
-    return node
 
 
 def _for_one(node: Node) -> Node:

@@ -21,7 +21,6 @@ from symmle.notation.tree import (
     Node,
     Obs,
     Rel,
-    Stat,
     Sym,
     Word,
     substitute,
@@ -158,12 +157,8 @@ def _observations(sample: Sample, rows: Rows) -> dict[str, Any]:
         return facts | {"columns": Table((Sym(sample.scope.index), *numbers), tuple(lines))}
     if len(distinct) <= _MAX_ROWS and len(columns) == 1:
         ranked = sorted(distinct, key=lambda row: rows.columns[columns[0]][row])
-        seen = b.equal(Obs(columns[0], sample.scope.index), sample.variable)
-        counts = (
-            Stat("count", seen, sample.scope),
-            *(b.number(int(rows.weights[r])) for r in ranked),
-        )
-        return facts | {"counts": Table((sample.variable, *map(typed, ranked)), (counts,))}
+        counts = tuple(b.number(int(rows.weights[row])) for row in ranked)
+        return facts | {"counts": Table(tuple(map(typed, ranked)), (counts,))}
     spans = [
         (Sym(c), cell(c, int(np.argmin(rows.columns[c]))), cell(c, int(np.argmax(rows.columns[c]))))
         for c in columns
