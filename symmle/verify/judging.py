@@ -27,6 +27,7 @@ from symmle.verify import shape
 from symmle.verify.cloud import cloud_of
 from symmle.verify.gaps import STEPPED, reach, traits
 from symmle.verify.relations import relation, undecided, weakest
+from symmle.verify.signs import proves
 from symmle.verify.solutions import equivalent
 
 _TRUE = Logic("and", ())
@@ -102,7 +103,7 @@ def _link(left: Node, op: Relation, right: Node, domain: Domain, prove: bool) ->
     verdict = relation(left, op, right, cloud) if cloud.count else undecided("no-points")
     if op in ("=", "~=") or verdict.status == "refuted":
         return verdict
-    if (prove or verdict.status == "undecided") and _certified(left, op, right, domain):
+    if (prove or verdict.status == "undecided") and proves(Rel((left, right), (op,)), domain):
         return Verdict("proved")
     return verdict
 
@@ -111,10 +112,6 @@ def _meaning(node: Node, domain: Domain) -> Node:
     """The matrix or set that a name such as H or I(θ) stands for, or else the tree itself."""
     meaning = domain.definitions.get(node) if isinstance(node, Sym | Fn) else None
     return meaning if meaning is not None and _is_array(meaning) else node
-
-
-def _certified(left: Node, op: Relation, right: Node, domain: Domain) -> bool:
-    return False
 
 
 def _condition(statement: Node, domain: Domain) -> Verdict:

@@ -1,0 +1,162 @@
+"""Faulty ways from an equation to the next one, or to an estimate."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+from msgspec.structs import replace
+
+from symmle.homework.mistakes import algebra
+from symmle.homework.mistakes.forms import cleared, solved
+from symmle.homework.mistakes.replay import Attempt, Bench, Rule, attempts, replaced
+from symmle.notation import build as b
+from symmle.notation import sets
+from symmle.notation.evaluate import over
+from symmle.notation.tree import (
+    ONE,
+    REALS,
+    TWO,
+    Add,
+    Div,
+    In,
+    Interval,
+    Mul,
+    Node,
+    Obs,
+    Pow,
+    Rel,
+    Stat,
+    Sym,
+    Union,
+    substitute,
+    walk,
+)
+from symmle.problem import likelihood
+from symmle.verify.sweep import Sweep
+
+
+class Roots:
+    """The roots of the student's equation, inside the parameter's range or not."""
+
+    def __init__(self, written: Rel, unknown: Sym, bench: Bench) -> None:
+        self.bench = bench
+        left, right = written.sides[:2]
+        values = bench.ranges[unknown]
+        wide = Union((values, REALS)) if isinstance(values, Interval) else REALS
+        sweep = Sweep(bench.at, bench.count, unknown, wide)
+        sweep.cross([(left, right)])
+        self.at = bench.at.bind({unknown: sweep.roots})
+        self.real = self._satisfy(written) & np.isfinite(sweep.roots)
+
+    def _satisfy(self, equation: Rel) -> np.ndarray:
+        left, right = equation.sides[:2]
+        # Both sides are moved by the size of the terms, so that "= 0" is a relative test too.
+        size = b.add(*(b.call("abs", term) for side in (left, right) for term in b.terms(side)))
+        return self.bench.agree(Add((left, size)), Add((right, size)), self.at) == 1
+
+    def satisfy(self, equation: Node) -> bool:
+        """Whether the equation shares a root with the student's at each point that has one."""
+        if not isinstance(equation, Rel) or not self.real.any():
+            return False
+        shared = (self._satisfy(equation) & self.real).any(axis=0)
+        return bool(shared.sum() >= 0.8 * self.real.any(axis=0).sum())
+
+
+def _moved_without_sign(node: Node) -> Iterator[Node]:
+    if isinstance(node, Rel):
+        for place, side in enumerate(node.sides):
+            for at, term in enumerate(b.terms(side)):
+                changed = b.add(*replaced(b.terms(side), at, b.neg(term)))
+                yield replace(node, sides=replaced(node.sides, place, changed))
+
+
+def _partly_multiplied(node: Node) -> Iterator[Node]:
+    """A denominator is cleared from its own term, and the other terms are not multiplied."""
+    if isinstance(node, Div) and not isinstance(node.bottom, Add):
+        yield node.top
+
+
+def _wrong_cross(node: Node) -> Iterator[Node]:
+    """a/b = c/d becomes ab = cd."""
+    if isinstance(node, Rel):
+        flipped = {
+            part: Mul((part.top, part.bottom)) for part in walk(node) if isinstance(part, Div)
+        }
+        if len(flipped) == 2:
+            yield substitute(node, flipped)
+
+
+def faulty_equations(source: Rel, rules: list[tuple[str, Rule]]) -> Iterator[Attempt]:
+    yield from attempts([source], [("sign-slip-solving", _moved_without_sign)])
+    yield from attempts([source], [("wrong-cross-multiplication", _wrong_cross)])
+    yield from attempts([source, cleared(source)], rules)
+    yield from attempts([source], [("one-side-multiplied", _partly_multiplied)])
+    slips = [("sign-slip-solving", algebra.wrong_sign), *algebra.SLIPS[1:]]
+    yield from attempts([source, cleared(source)], slips)
+
+
+def _mean_for_median(node: Node) -> Iterator[Node]:
+    if isinstance(node, Stat) and node.op in ("mean", "median"):
+        yield replace(node, op="mean" if node.op == "median" else "median")
+
+
+def _square_root(node: Node) -> Iterator[Node]:
+    if arg := b.argument(node, "sqrt"):
+        yield arg
+
+
+def faulty_estimates(true: list[Node], unknown: Sym, bench: Bench) -> Iterator[Attempt]:
+    """Slips in the last move, each applied to the forms of the true estimate."""
+    squared = unknown.name.endswith("^2") or unknown.name.startswith("sigma")
+    for form in true:
+        yield "inverted-fraction", Div(ONE, form)
+        if squared:
+            yield from (("sigma-vs-sigma-squared", x) for x in (b.sqrt(form), Pow(form, TWO)))
+        yield "square-root-forgotten", Pow(form, TWO)
+        for size in (sample.scope.size for sample in bench.problem.samples):
+            ratio = Div(size, b.sub(size, ONE))
+            for factor in (ratio, b.sqrt(ratio), Div(ONE, ratio), Div(b.add(size, ONE), size)):
+                yield "unbiased-for-mle", Mul((factor, form))
+    yield from attempts(true, [("min-for-max", algebra.min_for_max)])
+    yield from attempts(true, [("mean-for-median", _mean_for_median)])
+    yield from attempts(true, [("square-root-forgotten", _square_root)])
+    yield from attempts(true, [("fraction-split", algebra.fraction_split)])
+
+
+def true_forms(right: Node | None, source: Node | None, unknown: Sym, bench: Bench) -> list[Node]:
+    """The estimate as the last equation gives it, as the judge has it, and as an extreme value."""
+    found = list(solved(source, unknown)) if isinstance(source, Rel) else []
+    if right is not None:
+        found.append(right)
+        found += [form for form in _statistics(bench) if bench.same(form, right)]
+    return found
+
+
+def _statistics(bench: Bench) -> Iterator[Node]:
+    for sample in bench.problem.samples:
+        x = Obs(sample.scope.columns[0], sample.scope.index)
+        yield from (Stat(op, x, sample.scope) for op in ("min", "max", "median", "mean"))
+
+
+def misused_root(value: Node, source: Node | None, unknown: Sym, bench: Bench) -> str | None:
+    """The name for a value that solves some relevant equation, yet is not the estimate."""
+    problem = bench.problem
+    at = bench.at.bind({unknown: bench.at.value(value)})
+    roots = Roots(b.equal(unknown, value), unknown, bench)
+    if source is not None and roots.satisfy(source):
+        if not all(at.holds(condition).all() for condition in likelihood.feasible(problem)):
+            return "ignored-support"
+        linear = isinstance(source, Rel) and next(solved(source, unknown), None) is not None
+        outside = not at.holds(In(unknown, bench.ranges[unknown])).all()
+        return "ignored-range" if linear and outside else "wrong-root-kept"
+    if len(problem.samples) == len(problem.unknowns) == 1 and not problem.samples[0].covariates:
+        [sample] = problem.samples
+        x = sample.variable
+        expected = over(Mul((x, likelihood.observed_density(sample))), x, sample.support)
+        if roots.satisfy(b.equal(expected, Stat("mean", likelihood.each(x, sample), sample.scope))):
+            return "method-of-moments"
+    hull = sets.ends(bench.ranges[unknown])
+    if likelihood.feasible(problem) and value in (hull.low, hull.high):
+        return "ignored-support"
+    return None
