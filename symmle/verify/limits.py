@@ -12,7 +12,7 @@ from symmle.notation.tidy import tidy
 from symmle.notation.tree import Node, Sym
 from symmle.results.claims import Domain
 from symmle.verify.asymptotics import leading_limit
-from symmle.verify.signs import prover_of, proves
+from symmle.verify.signs import prover_of, proves, unfolded
 
 Side = Literal["+", "-"]
 
@@ -29,7 +29,7 @@ def limit(node: Node, symbol: Sym, to: Node, side: Side | None, domain: Domain) 
         agree = below and above and (below == above or proves(b.equal(below, above), domain))
         return above if agree else None
     prover = prover_of(domain)
-    node, to = prover.unfold(node), prover.unfold(to)
+    node, to = unfolded(node, domain), unfolded(to, domain)
     found = leading_limit(node, symbol, to, side or "+", prover)
     if found is None:
         return _by_sympy(node, symbol, to, side or "+")

@@ -6,31 +6,64 @@ on 0 ≤ θ ≤ 1, and ln θ is not positive there.
 
 from __future__ import annotations
 
-from symmle.notation.tree import Node
-from symmle.results.claims import Domain
+import threading
+from functools import lru_cache
+
+from symmle.notation.tree import Fn, Node, Sym
+from symmle.results.claims import Domain, SampleSpace
 from symmle.verify.signs.cases import negation
 from symmle.verify.signs.flags import Sign
 from symmle.verify.signs.prover import Prover
+from symmle.verify.signs.unfolding import Unfolder, meanings
 
-__all__ = ["Sign", "negation", "prover_of", "proves", "sign"]
+__all__ = ["Sign", "negation", "prover_of", "proves", "sign", "unfolded"]
 
 
 def sign(node: Node, domain: Domain) -> Sign:
     """The signs that the node may take on the domain; `Sign.ANY` when nothing is known."""
-    prover = prover_of(domain)
-    return prover.sign(prover.unfold(node)) or Sign.ANY
+    return prover_of(domain).sign(unfolded(node, domain)) or Sign.ANY
 
 
 def proves(condition: Node, domain: Domain) -> bool:
     """Whether the condition certainly holds throughout the domain."""
-    prover = prover_of(domain)
-    return prover.proves(prover.unfold(condition))
+    return prover_of(domain).proves(unfolded(condition, domain))
+
+
+def unfolded(node: Node, domain: Domain) -> Node:
+    """The node with the domain's definitions, and derivatives, written out."""
+    unfolder: Unfolder | None = domain.__dict__.get("_unfolder")
+    if unfolder is None:
+        unfolder = domain.__dict__["_unfolder"] = Unfolder(meanings(domain))
+    return unfolder(node)
 
 
 def prover_of(domain: Domain) -> Prover:
-    """The prover that is kept with the domain, ready for a new question."""
-    prover: Prover | None = domain.__dict__.get("_prover")
+    """The domain's prover, ready for a new question about unfolded trees."""
+    key = f"_prover_{threading.get_ident()}"
+    prover: Prover | None = domain.__dict__.get(key)
     if prover is None:
-        prover = domain.__dict__["_prover"] = Prover(domain)
+        prover = domain.__dict__[key] = _shared(
+            key,
+            tuple(domain.ranges.items()),
+            tuple(
+                (k, unfolded(v, domain))
+                for k, v in domain.definitions.items()
+                if not isinstance(k, Fn)
+            ),
+            tuple(unfolded(condition, domain) for condition in domain.conditions),
+            domain.samples,
+        )
     prover.begin()
     return prover
+
+
+@lru_cache(maxsize=64)
+def _shared(
+    thread: str,
+    ranges: tuple[tuple[Sym, Node], ...],
+    definitions: tuple[tuple[Node, Node], ...],
+    conditions: tuple[Node, ...],
+    samples: tuple[SampleSpace, ...],
+) -> Prover:
+    """One prover for each thread serves all domains that differ only in their functions."""
+    return Prover(Domain(dict(ranges), dict(definitions), conditions, samples))

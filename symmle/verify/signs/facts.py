@@ -91,7 +91,8 @@ def between_atoms(atom: Node, others: Sequence[Node], sign: SignOf) -> Iterator[
         sums = [s for s in others if isinstance(s, Stat) and s == replace(atom, body=s.body)]
         varied = _varied(atom.scope, others, sign)
         yield from _squares(atom, sums, sign, varied)
-        if (inner := b.argument(atom.body, "log")) and replace(atom, body=inner) in sums:
+        inner = b.argument(atom.body, "log")
+        if inner and (total := replace(atom, body=inner)) and {total, b.log(total)} & set(others):
             # The logarithm is concave, so its mean is at most its value at the mean.
             gap = b.sub(b.log(Stat("mean", inner, atom.scope)), replace(atom, op="mean"))
             yield gap, Sign.POSITIVE if inner in varied else Sign.NONNEGATIVE

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import lru_cache
+from itertools import compress
 
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpz
 
@@ -18,7 +19,7 @@ from symmle.notation.tree import ONE, Call, Node, Scope, Stat
 from symmle.verify.signs import balls
 from symmle.verify.signs.flags import Sign
 
-CAPACITY = 48
+CAPACITY = 32
 _MAX_TERMS = 3000
 _MAX_POWER = 40  # of a bracket; a higher power stays an atom
 _MAX_FACTORED_TERMS = 120
@@ -28,6 +29,7 @@ _MAX_EXP_POWER = 12
 
 CONTEXT = fmpq_mpoly_ctx.get(("a", CAPACITY), "lex")
 GENERATORS = CONTEXT.gens()
+_PLACES = range(CAPACITY)
 NOUGHT, UNIT = CONTEXT.constant(0), CONTEXT.constant(1)
 
 
@@ -37,7 +39,7 @@ class TooLarge(ArithmeticError):
 
 def places(poly: Poly) -> list[int]:
     """The atoms that occur, by number."""
-    return [place for place, degree in enumerate(poly.degrees()) if degree > 0]
+    return list(compress(_PLACES, poly.degrees())) if poly else []
 
 
 def monomials(poly: Poly) -> Iterator[tuple[fmpq, list[tuple[int, int]]]]:
@@ -65,7 +67,8 @@ def factorize(poly: Poly) -> tuple[fmpq, list[tuple[Poly, int]]]:
     if poly.is_constant():
         return number(poly), []
     content, lead = poly.term_content(), poly.leading_coefficient()
-    found = [(GENERATORS[at], int(k)) for at, k in enumerate(content.degrees()) if k > 0]
+    powers = content.degrees()
+    found = [(GENERATORS[at], int(powers[at])) for at in compress(_PLACES, powers)]
     rest = poly / (content * lead)
     degree = rest.total_degree()
     if degree > 1 and len(rest) <= _MAX_FACTORED_TERMS and degree <= _MAX_FACTORED_DEGREE:

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from flint import fmpq
 
 from symmle.notation import build as b
+from symmle.notation.order import infinite
 from symmle.notation.rational import Poly, Quotient
-from symmle.notation.tree import Call, Node, Obs, Stat
+from symmle.notation.tree import Call, Node, Obs, Stat, Sym
 from symmle.verify.signs import balls, facts, univariate
 from symmle.verify.signs.flags import Sign, total, union
 from symmle.verify.signs.forms import (
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from symmle.verify.signs.prover import Prover
 
 _MAX_DEGREE = 24  # in one atom, for a move to its bounds
+_STRICT_WORK = 12
 _MAX_LOG_POWER = 400
 _SINGLE = (Sign.NEGATIVE, Sign.ZERO, Sign.POSITIVE)
 Gone = frozenset[int]  # the atoms already moved to a bound, which must not come back
@@ -138,6 +140,44 @@ class Polynomials:
         if not self.prover.work.spend():
             return
         yield self._one_atom(poly)
+        linked, floor = self._is_linked(used), 0
+        if (
+            len(used) == 1
+            and isinstance(atoms[used[0]], Sym)
+            and not linked
+            and poly.total_degree() <= univariate.MAX_DEGREE
+        ):
+            return  # the roots have told all
+        for attempt in self._searches(poly, gone):
+            yield attempt
+            # After a weak inequality, the search for a strict one is kept short.
+            if attempt in (Sign.NONNEGATIVE, Sign.NONPOSITIVE):
+                floor = max(floor, self.prover.work.left - _STRICT_WORK)
+            if self.prover.work.left < floor:
+                return
+            # Only a stated fact is likely to rule out the zero that one method has left.
+            if not linked and attempt in (Sign.NONNEGATIVE, Sign.NONPOSITIVE):
+                return
+
+    def _is_linked(self, used: list[int]) -> bool:
+        """Whether a stated fact, other than a number as a bound, may bear on these atoms."""
+        atoms = self.forms.atoms
+        leaves = frozenset().union(*(atoms[place].leaves() for place in used))
+        ranged = any(
+            not all(map(_is_rational_end, self.prover.range_of(leaf).children())) for leaf in leaves
+        )
+        return ranged or any(
+            isinstance(atom, Stat) or atom.has(*leaves)
+            for fact, known in self.stated
+            for at in [places(fact)]
+            if len(at) > 1
+            or fact.total_degree() > 1
+            or known is Sign.NONZERO
+            or not isinstance(atoms[at[0]], Sym)
+            for atom in (atoms[place] for place in at)
+        )
+
+    def _searches(self, poly: Poly, gone: Gone) -> Iterator[Sign]:
         yield from self._by_matching(poly)
         yield self._by_squaring(poly, gone)
         yield self._by_logarithms(poly)
@@ -402,6 +442,10 @@ class Polynomials:
                     yield Bound(top + (-1 if upper else 1), bottom, upper, False)
                 else:
                     yield Bound(top, bottom, upper, strict)
+
+
+def _is_rational_end(end: Node) -> bool:
+    return bool(infinite(end)) or b.literal(end) is not None
 
 
 def _tightest(bounds: list[Bound]) -> list[Bound]:

@@ -8,10 +8,8 @@ from itertools import pairwise
 
 from flint import fmpq
 
-from symmle.errors import Unsolved
 from symmle.notation import build as b
 from symmle.notation import sets, tree
-from symmle.notation.calculus import derivative
 from symmle.notation.order import exact, infinite
 from symmle.notation.rational import to_fraction
 from symmle.notation.tree import INF, ONE, REALS, ZERO, Call, Node, Obs, Rel, Stat, Sym
@@ -20,8 +18,10 @@ from symmle.verify.signs import analysis, balls, cases, facts, structure
 from symmle.verify.signs.flags import RELATIONS, Sign
 from symmle.verify.signs.forms import CAPACITY, places
 from symmle.verify.signs.polynomials import Polynomials
+from symmle.verify.signs.unfolding import Unfolder, meanings
 
 _WORK = 400  # polynomials and cases that one question may try
+_TERM_WORK = 24
 _MAX_DEPTH = 40
 _MAX_LISTED_ROWS = 12
 
@@ -48,11 +48,7 @@ class Prover:
         # Names a typical observation. Each case adds a condition, so its cases name another.
         self.fresh_index = f"#{len(domain.conditions)}"
         self._sizes = {space.scope.size for space in domain.samples}
-        self._unfolded: dict[Node, Node] = {
-            scope.size: b.number(rows.size)
-            for scope, rows in self.tables.items()
-            if scope.size not in domain.definitions
-        }
+        self.unfold = Unfolder(meanings(domain))
         self._signs: dict[Node, Sign] = {}
         self._polynomials: Polynomials | None = None
 
@@ -71,64 +67,6 @@ class Prover:
 
     def under(self, domain: Domain) -> Prover:
         return Prover(domain, self.work)
-
-    def unfold(self, node: Node) -> Node:
-        """The node with definitions and derivatives written out."""
-        found = self._unfolded.get(node)
-        if found is None:
-            self._unfolded[node] = node  # a definition that holds itself stops here
-            found = self._unfolded[node] = self._unfold(node)
-        return found
-
-    def _unfold(self, node: Node) -> Node:
-        definitions = self.domain.definitions
-        if node in definitions:
-            return self.unfold(definitions[node])
-        if isinstance(node, Sym):
-            values = self.domain.ranges.get(node)
-            single = isinstance(values, tree.Finite) and len(values.items) == 1
-            return self.unfold(values.children()[0]) if values and single else node
-        if isinstance(node, tree.Big | tree.Limit | tree.Moment):
-            return node
-        if isinstance(node, tree.Fn | tree.Deriv):
-            return self._applied(node)
-        return node.map(self.unfold)
-
-    def _applied(self, node: tree.Fn | tree.Deriv) -> Node:
-        """A defined function or a derivative, worked out before its variables take values."""
-        if isinstance(node, tree.Deriv):
-            body, by = node.body, node.by
-            values = {} if node.at_value is None else {node.by[0]: node.at_value}
-            variables: tuple[Node, ...] = by
-        else:
-            args = node.args + node.given
-            for head, meaning in self.domain.definitions.items():
-                if isinstance(head, tree.Fn) and (head.name, head.primes) == (node.name, 0):
-                    variables, body = head.args + head.given, meaning
-                    if len(variables) == len(args):
-                        break
-            else:
-                return node
-            values = dict(zip(variables, args, strict=True))  # type: ignore[arg-type]
-            by = variables[:1] * node.primes  # type: ignore[assignment]
-        kept = {
-            k: v for k, v in self.domain.definitions.items() if k not in variables and k != node
-        }
-        ranges = {k: v for k, v in self.domain.ranges.items() if k not in variables}
-        if self.work.depth > _MAX_DEPTH:
-            return node
-        self.work.depth += 4
-        try:
-            body = self.under(Domain(ranges, kept, (), self.domain.samples)).unfold(body)
-            for variable in by:
-                body = derivative(body, variable)
-        except Unsolved:
-            return node
-        finally:
-            self.work.depth -= 4
-        if any(isinstance(part, tree.Fn | tree.Deriv | tree.Moment) for part in tree.walk(body)):
-            return node
-        return balls.bind(body, {v: self.unfold(values.get(v, v)) for v in variables})  # type: ignore[call-overload]
 
     def space_of(self, column: str) -> SampleSpace | None:
         return next((s for s in self.domain.samples if column in s.scope.columns), None)
@@ -251,7 +189,7 @@ class Prover:
             found = Sign.of(balls.enclose(node, self.tables))
             if found.settled:
                 return found
-        found = self._signs[node] = self.structure(node)
+        found = self._signs[node] = self._by_parts(node)
         if found.settled or isinstance(node, tree.Neg) or INF in tree.walk(node):
             return found
         if not balls.free(node):
@@ -262,7 +200,20 @@ class Prover:
         if not found.settled and isinstance(node, tree.Add | tree.Cases | Stat):
             self._signs[node] = found
             found &= cases.by_cases(node, self)
+        if not found.settled and isinstance(node, tree.Add):
+            found &= self.structure(node)
         return found
+
+    def _by_parts(self, node: Node) -> Sign:
+        """The terms of a sum often have no sign, so they get only a part of the work."""
+        kept = max(0, self.work.left - _TERM_WORK) if isinstance(node, tree.Add) else 0
+        self.work.left -= kept
+        try:
+            return self.structure(node)
+        finally:
+            if kept and self.work.left < 0:
+                self._forget()
+            self.work.left += kept
 
     def by_calculus(self, node: Node) -> Sign:
         """The sign of a transcendental function of one variable."""
