@@ -12,17 +12,13 @@ from symmle.api.result import Result
 from symmle.derive.engine import derive as run_engine
 from symmle.derive.options import Detail, Options
 from symmle.errors import ProblemError
+from symmle.problem.declaration import DATA_KEYS, FILE_KEYS
 from symmle.problem.files import read_toml
+from symmle.problem.models import MODEL_KEYS
 from symmle.problem.records import Problem
 from symmle.render.settings import DETAILS, EXTRAS, STYLES, choose
 
 Source = Problem | Mapping[str, Any] | str | PathLike[str]
-
-# Keys that say the same thing in different ways, so that giving one replaces the others.
-_ALTERNATIVES = (
-    {"pmf", "pdf", "cdf", "model", "likelihood"},
-    {"data", "data_file", "counts", "summary"},
-)
 
 
 def load(path: str | PathLike[str], **keys: Any) -> Problem:
@@ -43,9 +39,12 @@ def declared(source: Source | None, keys: Mapping[str, Any]) -> Problem:
 
 
 def _changed(declaration: Mapping[str, Any], keys: Mapping[str, Any]) -> dict[str, Any]:
-    replaced = {key for group in _ALTERNATIVES if group & keys.keys() for key in group}
-    if "data_file" in replaced and "data_file" not in keys:
-        replaced.add("column")
+    """A new model or new data replace the old, whichever keys held them."""
+    replaced: set[str] = set()
+    if keys.keys() & MODEL_KEYS:
+        replaced.update(MODEL_KEYS)
+    if keys.keys() & DATA_KEYS:
+        replaced.update(DATA_KEYS, () if "data_file" in keys else FILE_KEYS)
     changed = {key: value for key, value in declaration.items() if key not in replaced} | {**keys}
     old, new = declaration.get("notation"), keys.get("notation")
     if isinstance(old, Mapping) and isinstance(new, Mapping):

@@ -27,6 +27,8 @@ _SINGLE = {
     "data": "Observations: '1 0 0 1', or a list or columns as in TOML.",
     "data_file": "A CSV, text or spreadsheet file.",
     "column": "The column of that file.",
+    "sheet": "The sheet of that spreadsheet.",
+    "decimal": "The decimal mark in that file: '.' or ','.",
 }
 _REPEATED = {
     "parameters": "An unknown and its range: '0 <= theta <= 1'.",

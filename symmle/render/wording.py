@@ -32,7 +32,7 @@ def word(
         for step in steps:
             draft.blanks = settings.blanks and step.kind not in _NEVER_BLANK
             text = templates.render(f"steps/{step.rule}.j2", {**shared, **step.facts})
-            if text.strip() and step.kind != kind:
+            if level and text.strip() and step.kind != kind:
                 kind = step.kind
                 paragraphs.append(draft.mark(Heading((words["headings"].get(kind, kind),), level)))
             paragraphs.append(text)

@@ -4,6 +4,7 @@ import io
 import random
 import re
 import subprocess
+import time
 import zipfile
 from html.parser import HTMLParser
 
@@ -149,6 +150,13 @@ def test_pdf_has_a_table_of_contents(render, pdflatex):
     pdf = render(*parts, to="pdf")
     shown = subprocess.check_output(["pdftotext", "-", "-"], input=pdf).decode()
     assert "Contents" in shown and shown.count("Queues") == 2
+
+
+@pytest.mark.parametrize("to", ["pdf", "docx"])
+def test_the_same_source_gives_the_same_bytes(render, pdflatex, to):
+    first = render(hostile(), to=to)
+    time.sleep(1.1)
+    assert render(hostile(), to=to) == first
 
 
 def test_pdf_without_tex_says_what_to_do(render, monkeypatch):

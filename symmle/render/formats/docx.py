@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-from tempfile import TemporaryDirectory
-
-from symmle.errors import OutputError
 from symmle.render import blocks
+from symmle.render.formats import programs
 from symmle.render.formats.markdown import Markdown
 
 _PAGE_BREAK = '```{=openxml}\n<w:p><w:r><w:br w:type="page"/></w:r></w:p>\n```'
@@ -24,14 +21,4 @@ class Word(Markdown):
         return self.macro("figure", address, alternative, self.inline(figure.caption))
 
     def convert(self, source: str) -> bytes:
-        try:
-            import pypandoc
-        except ImportError:
-            raise OutputError('Word output needs pandoc: pip install "symmle[docx]"') from None
-        with TemporaryDirectory() as folder:
-            path = Path(folder) / "document.docx"
-            try:
-                pypandoc.convert_text(source, "docx", "markdown-implicit_figures", outputfile=path)
-            except (OSError, RuntimeError) as error:
-                raise OutputError(f"pandoc failed: {error}") from None
-            return path.read_bytes()
+        return programs.docx(source)

@@ -26,9 +26,9 @@ class Article(Writer):
         source = tex_text.portable(source)
         output = self.settings.output
         if self.settings.format == "pdf" or (output and output.suffix.lower() == ".pdf"):
-            from symmle.render.formats.pdf import typeset
+            from symmle.render.formats.programs import pdf
 
-            return typeset(source)
+            return pdf(source)
         return source
 
     def formula(self, node: Node, room: float | None = None) -> str:
