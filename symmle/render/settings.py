@@ -21,6 +21,7 @@ EXTENSIONS = {
     "docx": ".docx",
 }
 DERIVATION_FORMATS = {**EXTENSIONS, "json": ".json"}
+FEEDBACK_FORMATS = {**DERIVATION_FORMATS, "csv": ".csv", "gradescope": ".json"}
 _SYNONYMS = {".htm": ".html", ".markdown": ".md", ".qmd": ".md", ".jsonl": ".json"}
 EXTRAS = ("grid", "plot", "information", "interval", "moments")
 STYLES = ("solution", "notes")

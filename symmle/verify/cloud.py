@@ -153,6 +153,7 @@ def cloud_of(domain: Domain, loose: bool = False) -> Cloud:
 
 
 @lru_cache(maxsize=16)
+@np.errstate(all="ignore")
 def _generate(recipe: _Recipe) -> Cloud:
     largest = max((len(s.rows.weights) for s in recipe.samples if s.rows is not None), default=1)
     most = max(2, min(FIRST_BATCH, _CELLS // max(largest, 1)))

@@ -60,43 +60,87 @@ class Setting:
 
 STATEMENTS = [
     # problem, condition, a true statement, a corrupted one
-    ("coin", None, "prod(theta^x (1-theta)^(1-x)) = theta^sum(x) (1-theta)^(n - sum(x))",
-     "prod(theta^x (1-theta)^(1-x)) = theta^sum(x) (1-theta)^(1 - sum(x))"),
-    ("coin", None, "d/dtheta (n log(1-theta)) = -n/(1-theta)", "d/dtheta (n log(1-theta)) = n/(1-theta)"),
+    (
+        "coin",
+        None,
+        "prod(theta^x (1-theta)^(1-x)) = theta^sum(x) (1-theta)^(n - sum(x))",
+        "prod(theta^x (1-theta)^(1-x)) = theta^sum(x) (1-theta)^(1 - sum(x))",
+    ),
+    (
+        "coin",
+        None,
+        "d/dtheta (n log(1-theta)) = -n/(1-theta)",
+        "d/dtheta (n log(1-theta)) = n/(1-theta)",
+    ),
     ("coin", "0 < sum(x) < n", "0 < mean(x) < 1", "mean(x) > 1/3"),
     ("coin", "sum(x) = 0", "prod(theta^x (1-theta)^(1-x)) = (1-theta)^n", "mean(x) = 1/n"),
     ("coin", None, "sum(x) >= 0", "sum(x) > 0"),
     ("coin", None, "sum(x^2) = sum(x)", "sum(x)^2 = sum(x)"),
-    ("coin", "sum(x) > 0", "lim_{theta -> 0^+} (sum(x) log(theta)) = -inf", "lim_{theta -> 0^+} (sum(x) log(theta)) = 0"),
+    (
+        "coin",
+        "sum(x) > 0",
+        "lim_{theta -> 0^+} (sum(x) log(theta)) = -inf",
+        "lim_{theta -> 0^+} (sum(x) log(theta)) = 0",
+    ),
     ("coin", None, "log((1-theta)^2) = 2 log(1-theta)", "log((1-theta)^2) = 2 log(theta-1)"),
-    ("coin", None, "3 theta^2 (1-theta) ∝ theta^2 - theta^3", "3 theta^2 (1-theta) ∝ theta (1-theta)"),
+    (
+        "coin",
+        None,
+        "3 theta^2 (1-theta) ∝ theta^2 - theta^3",
+        "3 theta^2 (1-theta) ∝ theta (1-theta)",
+    ),
     ("coin", None, "3 theta ∝ theta", "-3 theta ∝ theta"),
     ("tosses", None, "mean(x) = 7/10 = 0.7", "mean(x) = 0.70001"),
     ("tosses", None, "sum(x)/3 ≈ 2.33", "sum(x)/3 ≈ 2.34"),
     ("tosses", None, "7/mean(x) - 3/(1 - mean(x)) = 0", "7/mean(x) + 3/(1 - mean(x)) = 0"),
     ("tosses", None, "mean(x) ± 1/5 = 0.7 ± 0.2", "mean(x) ± 1/5 = 0.7 ± 0.3"),
-    ("summary", None, "prod(theta^x (1-theta)^(1-x)) = theta^7 (1-theta)^3",
-     "prod(theta^x (1-theta)^(1-x)) = theta^3 (1-theta)^7"),
+    (
+        "summary",
+        None,
+        "prod(theta^x (1-theta)^(1-x)) = theta^7 (1-theta)^3",
+        "prod(theta^x (1-theta)^(1-x)) = theta^3 (1-theta)^7",
+    ),
     ("moments", None, "sum((x - mu)^2) = 130 - 60 mu + 10 mu^2", "sum((x - mu)^2) = 130 - 10 mu^2"),
-    ("many", None, "prod(theta^x (1-theta)^(1-x)) = theta^4000 (1-theta)^3000",
-     "prod(theta^x (1-theta)^(1-x)) = theta^4000 (1-theta)^3001"),
+    (
+        "many",
+        None,
+        "prod(theta^x (1-theta)^(1-x)) = theta^4000 (1-theta)^3000",
+        "prod(theta^x (1-theta)^(1-x)) = theta^4000 (1-theta)^3001",
+    ),
     ("many", None, "(4/7)^4000 (3/7)^3000 > (1/2)^7000", "(4/7)^4000 (3/7)^3000 < (1/2)^7000"),
     ("many", None, "2^(-7000) ≈ 6.17 * 10^(-2108)", "2^(-7000) ≈ 6.18 * 10^(-2108)"),
-    ("poisson", None, "sum(x log(lambda) - lambda) = sum(x) log(lambda) - n lambda",
-     "sum(x log(lambda) - lambda) = sum(x) log(lambda) - lambda"),
+    (
+        "poisson",
+        None,
+        "sum(x log(lambda) - lambda) = sum(x) log(lambda) - n lambda",
+        "sum(x log(lambda) - lambda) = sum(x) log(lambda) - lambda",
+    ),
     ("poisson", None, "P(x > 0) = 1 - exp(-lambda)", "P(x > 0) = exp(-lambda)"),
     ("poisson", None, "Var(x) = lambda", "Var(x) = lambda^2"),
     ("poisson", "sum(x) > 0", "-sum(x)/lambda^2 < 0", "-sum(x)/lambda^2 < -1"),
     ("rate", None, "E[x] = 1/lambda", "E[x] = lambda"),
     ("rate", "mean(x) > 5000", "1/mean(x) < 1/5000", "1/mean(x) < 1/5000000"),
     ("rate", "n/lambda - sum(x) = 0", "lambda mean(x) = 1", "lambda = mean(x)"),
-    ("rate", None, "n/lambda - sum(x) > 0 <=> lambda < 1/mean(x)", "n/lambda - sum(x) > 0 <=> lambda <= 1/mean(x)"),
+    (
+        "rate",
+        None,
+        "n/lambda - sum(x) > 0 <=> lambda < 1/mean(x)",
+        "n/lambda - sum(x) > 0 <=> lambda <= 1/mean(x)",
+    ),
     ("rate", None, "lambda > 2 => lambda^2 > 3", "lambda > 2 => lambda^2 > 4.01"),
-    ("uniform", None, "prod(indicator(x <= theta)/theta) = theta^(-n) indicator(theta >= max(x))",
-     "prod(indicator(x <= theta)/theta) = theta^(-n) indicator(theta >= min(x))"),
+    (
+        "uniform",
+        None,
+        "prod(indicator(x <= theta)/theta) = theta^(-n) indicator(theta >= max(x))",
+        "prod(indicator(x <= theta)/theta) = theta^(-n) indicator(theta >= min(x))",
+    ),
     ("uniform", None, "theta >= max(x)", "theta >= 2 mean(x)"),
-    ("far", None, "prod(indicator(x < theta)) = indicator(theta > 34000000)",
-     "prod(indicator(x < theta)) = indicator(theta > 33000000)"),
+    (
+        "far",
+        None,
+        "prod(indicator(x < theta)) = indicator(theta > 34000000)",
+        "prod(indicator(x < theta)) = indicator(theta > 33000000)",
+    ),
     ("far", None, "theta >= 34000000", "theta <= 34000000"),
     ("window", None, "max(x) - 1 <= theta <= min(x)", "theta <= max(x) - 1"),
     ("normal", None, "sum(x - mean(x)) = 0", "sum(x - median(x)) = 0"),
@@ -106,7 +150,7 @@ STATEMENTS = [
     ("shifted", None, "sum(x^2) - n mean(x)^2 = 14", "sum((x - mean(x))^2) = 15"),
     ("cells", None, "3 log(r) = 3 log(1 - p - q)", "r = 1 - p"),
     ("tags", None, "binomial(N, 8)/binomial(N - 1, 8) = N/(N - 8)", "N > 25"),
-]  # fmt: skip
+]
 
 
 @pytest.mark.parametrize(("name", "where", "true", "false"), STATEMENTS)
@@ -117,20 +161,47 @@ def test_statements(name, where, true, false):
 
 
 SOLUTIONS = [
-    ("coin", ["sum(x)/theta - (n - sum(x))/(1-theta) = 0", "sum(x)(1-theta) = (n - sum(x)) theta", "theta = mean(x)"], None),
+    (
+        "coin",
+        [
+            "sum(x)/theta - (n - sum(x))/(1-theta) = 0",
+            "sum(x)(1-theta) = (n - sum(x)) theta",
+            "theta = mean(x)",
+        ],
+        None,
+    ),
     ("coin", ["sum(x)/theta - (n - sum(x))/(1-theta) = 0", "theta = sum(x)/(n+1)"], "lost-root"),
     ("tosses", ["7/theta = 3/(1-theta)", "theta = 7/10 ≈ 0.7"], None),
     ("tosses", ["7/theta = 3/(1-theta)", "theta = 0.7001"], "lost-root"),
     ("tosses", ["theta (7 - 10 theta) = 0", "theta = 7/10"], "lost-root"),
     ("tosses", ["theta = 7/10", "(theta - 7/10)(theta - 0.31) = 0"], "gained-root"),
     ("tosses", ["(theta - 0.31)^2 (theta - 7/10) = 0", "theta = 0.31 or theta = 7/10"], None),
-    ("tosses", ["theta^2 + theta - 1 = 0", "theta = (-1 ± sqrt(5))/2", "theta = (sqrt(5) - 1)/2"], None),
+    (
+        "tosses",
+        ["theta^2 + theta - 1 = 0", "theta = (-1 ± sqrt(5))/2", "theta = (sqrt(5) - 1)/2"],
+        None,
+    ),
     ("tosses", ["theta^2 + theta - 1 = 0", "theta ≈ 0.618"], None),
     ("tosses", ["theta^2 + theta - 1 = 0", "theta ≈ 0.619"], "lost-root"),
     ("tosses", ["7/theta > 3/(1-theta)", "7 > 10 theta", "theta < 7/10"], None),
     ("tosses", ["7/theta > 3/(1-theta)", "theta > 7/10"], "lost-root"),
-    ("many", ["d/dtheta (theta^4000 (1-theta)^3000 10^2076) = 0", "4000 theta^3999 (1-theta)^3000 = 3000 theta^4000 (1-theta)^2999"], None),
-    ("rate", ["d/dlambda (n log(lambda) - lambda sum(x)) = 0", "n/lambda = sum(x)", "lambda = n/sum(x) = 1/mean(x)"], None),
+    (
+        "many",
+        [
+            "d/dtheta (theta^4000 (1-theta)^3000 10^2076) = 0",
+            "4000 theta^3999 (1-theta)^3000 = 3000 theta^4000 (1-theta)^2999",
+        ],
+        None,
+    ),
+    (
+        "rate",
+        [
+            "d/dlambda (n log(lambda) - lambda sum(x)) = 0",
+            "n/lambda = sum(x)",
+            "lambda = n/sum(x) = 1/mean(x)",
+        ],
+        None,
+    ),
     ("rate", ["n/lambda = sum(x)", "lambda = mean(x)"], "lost-root"),
     ("rate", ["sum(x^lambda) = 2 n", "log(mean(x^lambda)) = log(2)"], None),
     ("rate", ["sum(x^lambda) = 2 n", "log(mean(x^lambda)) = 2"], "lost-root"),
@@ -142,7 +213,7 @@ SOLUTIONS = [
     ("cells", ["2/p = 3/r", "p = 2/5"], "lost-root"),
     ("tags", ["(N - 20)(N - 8) >= N (N - 25)", "N <= 160/3", "N <= 53"], None),
     ("tags", ["(N - 20)(N - 8) >= N (N - 25)", "N < 53"], "lost-root"),
-]  # fmt: skip
+]
 
 
 @pytest.mark.parametrize(("name", "lines", "reason"), SOLUTIONS)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from msgspec.structs import replace
 
@@ -219,7 +220,7 @@ def power_laws(node: Node) -> Iterator[Node]:
         case Pow(Div(top, Pow(base, inner)), outer):
             yield Div(Pow(top, outer), Pow(base, Add((inner, outer))))
         case Mul(factors):
-            for place, (first, second) in enumerate(zip(factors, factors[1:], strict=False)):
+            for place, (first, second) in enumerate(pairwise(factors)):
                 if isinstance(first, Pow) and isinstance(second, Pow) and first.base == second.base:
                     merged = Pow(first.base, Mul((first.exponent, second.exponent)))
                     yield Mul((*factors[:place], merged, *factors[place + 2 :]))

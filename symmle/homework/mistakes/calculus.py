@@ -1,4 +1,4 @@
-"""Faulty rules of differentiation. Each yields what it takes the derivative of one subtree to be."""
+"""Faulty rules of differentiation. Each yields its idea of the derivative of one subtree."""
 
 from __future__ import annotations
 
