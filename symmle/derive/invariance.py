@@ -21,7 +21,7 @@ from symmle.errors import Unsolved
 from symmle.notation import build as b
 from symmle.notation.evaluate import Unvalued
 from symmle.notation.tidy import size
-from symmle.notation.tree import Moment, Node, Num, Rel, Sym, substitute, walk
+from symmle.notation.tree import Cases, Moment, Node, Num, Rel, Sym, substitute, walk
 from symmle.problem.records import Problem, Target
 from symmle.results.claims import Domain, Given, Holds
 from symmle.results.steps import Step
@@ -82,6 +82,8 @@ def _estimate(
         return "undefined", facts | {"needed": [Given(c) for c in function.conditions]}, None
     if value is None:
         return "undefined", facts, None
+    if isinstance(fitted, Cases) and accepted(Holds(fitted.conditions[0], domain)):
+        fitted = fitted.values[0]
     return (
         "estimate",
         facts | {"estimate": Holds(valued(fitted, domain, exact), domain)},

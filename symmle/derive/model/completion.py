@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from fractions import Fraction
 
 from msgspec.structs import replace
 
+from symmle.derive.elimination import roots
 from symmle.derive.model import statement
 from symmle.derive.model.law import Law, Worked, opened
 from symmle.errors import ProblemError, Unsolved
 from symmle.notation import build as b
 from symmle.notation import sets
 from symmle.notation.printing import plain
-from symmle.notation.rational import Ring
 from symmle.notation.tidy import size
-from symmle.notation.tree import ONE, POSITIVE, Cases, Deriv, Fn, Interval, Node, Sym, substitute
+from symmle.notation.tree import ONE, POSITIVE, Cases, Deriv, Fn, Interval, Node, substitute
 from symmle.problem.records import Sample
 from symmle.results.claims import Given, Holds
 from symmle.results.steps import Step
@@ -72,7 +71,10 @@ def normalized(law: Law, head: Fn) -> tuple[Law, Step]:
             (ONE, total.lines[1], b.mul(constant, unit.work(ONE, unit.total(sample.support)).value))
         )
     _require(free, total.conditions)
-    value = law.shortest(_root(b.sub(total.value, ONE), constant))
+    root = next(roots(b.sub(total.value, ONE), constant), None)
+    if root is None:
+        raise Unsolved(f"the total probability cannot be solved for {constant.name}")
+    value = law.shortest(root)
     done = _changed(sample, lambda formula: law.tidy(substitute(formula, {constant: value})))
     cdf = sample.cdf and law.tidy(substitute(sample.cdf, {constant: value}))
     law = replace(law, sample=replace(done, normalize=None, cdf=cdf))
@@ -88,18 +90,6 @@ def normalized(law: Law, head: Fn) -> tuple[Law, Step]:
         "cells": statement.tabulated(law.sample, head),
     }
     return law, Step("model", "model/normalized", facts)
-
-
-def _root(excess: Node, constant: Sym) -> Node:
-    """The value of the constant at which the total exceeds 1 by nothing."""
-    ring = Ring(excess, constant)
-    top = ring.fraction(excess)[0]
-    atoms = [atom for atom in ring.atoms_of(top) if atom.has(constant)]
-    if atoms == [constant]:
-        low, *middle, high = ring.coefficients(top, constant)
-        if not low.is_zero() and all(part.is_zero() for part in middle):
-            return b.power(ring.factored(-low, high), Fraction(1, len(middle) + 1))
-    raise Unsolved(f"the total probability cannot be solved for {constant.name}")
 
 
 def _require(law: Law, conditions: tuple[Node, ...]) -> None:

@@ -23,6 +23,7 @@ from symmle.notation.tree import (
     ZERO,
     Add,
     Big,
+    Call,
     Cases,
     Finite,
     Integers,
@@ -102,7 +103,17 @@ class Law(Struct, frozen=True, eq=False, dict=True):
         values = sets.solve_for(condition, self.sample.variable, self.ranges)
         if values is None:
             raise Unsolved(f"a condition cannot be solved for {self.sample.variable.name}")
-        return sets.intersect(self.sample.support, values, self.ranges)
+        return self._ordered(sets.intersect(self.sample.support, values, self.ranges))
+
+    def _ordered(self, node: Node) -> Node:
+        """With each min(…) or max(…) of two ends replaced by the end that it certainly is."""
+        node = node.map(self._ordered)
+        if isinstance(node, Call) and node.name in ("min", "max") and len(node.args) == 2:
+            for end, other in (node.args, node.args[::-1]):
+                order = b.rel(end, "<=" if node.name == "min" else ">=", other)
+                if proves(order, self.without_sample):
+                    return end
+        return node
 
     def moment(self, node: Moment) -> Worked:
         """P, E or Var of something in the plain variable."""

@@ -19,6 +19,7 @@ from symmle.notation.tree import (
     Cases,
     Fn,
     Node,
+    Num,
     Obs,
     Rel,
     Sym,
@@ -30,6 +31,7 @@ from symmle.results.claims import Given
 from symmle.results.steps import Step, Table
 
 _MAX_LISTED = 70  # observations written out one by one
+_MAX_PLACES = 4
 _MAX_ROWS = 25  # of a table
 
 
@@ -134,9 +136,16 @@ def _observations(sample: Sample, rows: Rows) -> dict[str, Any]:
     coded = {exact(value): word for word, value in sample.labels}
     words = {Fraction(v.code): v for v, _ in sample.table if isinstance(v, Word)}
 
+    places = {column: _places(rows, column) for column in columns}
+
     def cell(column: str, row: int) -> Node:
         value = rows.exact[column][row] if rows.exact else Fraction(str(rows.columns[column][row]))
-        return (column == columns[0] and words.get(value)) or b.decimal(value, 17)
+        if column == columns[0] and value in words:
+            return words[value]
+        if (value * 10 ** places[column]).denominator > 1:
+            return b.decimal(value, 17)
+        size = Num(abs(value), places[column])
+        return b.neg(size) if value < 0 else size
 
     def typed(row: int) -> Node | str:
         value = cell(columns[0], row)
@@ -164,6 +173,12 @@ def _observations(sample: Sample, rows: Rows) -> dict[str, Any]:
         for c in columns
     ]
     return facts | {"spans": spans}
+
+
+def _places(rows: Rows, column: str) -> int:
+    """The decimal places that all of a column's values need, if those are few."""
+    values = rows.columns[column]
+    return next((k for k in range(_MAX_PLACES + 1) if (values.round(k) == values).all()), 0)
 
 
 def _groups(sample: Sample) -> dict[str, Any]:
