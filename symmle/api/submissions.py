@@ -60,7 +60,7 @@ def register(folder: Path) -> Register:
 def mark(
     submission: Submission, posed: Problem | Path, hints: bool, weights: Weights
 ) -> list[Marked]:
-    """`posed` is the problem, or the folder of a set of exercises in which to find the student's."""
+    """`posed` is the problem, or the folder of exercises in which to find the student's."""
     file = submission.file
     text = read_text(file or "") if submission.text is None else submission.text
     if isinstance(posed, Problem):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import sys
 from functools import partial
 from pathlib import Path
@@ -130,5 +131,5 @@ def _standard_input() -> str:
     """One character past the limit is enough for the checker to refuse it."""
     from symmle.homework.reading.documents import MAX_CHARACTERS
 
-    stream = click.get_text_stream("stdin", encoding="utf-8", errors="replace")
+    stream = io.TextIOWrapper(sys.stdin.buffer, encoding="utf-8-sig", errors="replace")
     return stream.read(MAX_CHARACTERS + 1)

@@ -58,7 +58,9 @@ def marked(feedback: Feedback, problem: Problem, weights: Weights) -> Marked:
 def _by_stage(claims: tuple[Checked, ...]) -> dict[Stage, list[Checked]]:
     """A wrong line of no marked stage, such as a miscount, is charged to the next stage."""
     found: dict[Stage, list[Checked]] = {}
-    last = next((c.stage for c in reversed(claims) if c.stage and c.stage in WEIGHTS), "likelihood")
+    last: Stage = next(
+        (c.stage for c in reversed(claims) if c.stage and c.stage in WEIGHTS), "likelihood"
+    )
     for claim in reversed(claims):
         if claim.stage and claim.stage in WEIGHTS:
             last = claim.stage

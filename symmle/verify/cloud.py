@@ -8,6 +8,7 @@ from functools import lru_cache
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
+from numpy.typing import NDArray
 
 from symmle.notation import build, sets
 from symmle.notation.evaluate import Evaluator, Point, Unvalued
@@ -22,7 +23,9 @@ from symmle.notation.tree import (
     Interval,
     Node,
     Obs,
+    Reduction,
     Rel,
+    Relation,
     Stat,
     Sym,
     substitute,
@@ -34,6 +37,7 @@ from symmle.verify.gaps import reach
 from symmle.verify.sweep import Link, Mask, Sweep, links
 
 _BATCHES = (FIRST_BATCH, 400, 6000)
+_BOUNDS: tuple[tuple[Reduction, Relation], ...] = (("min", ">="), ("max", "<="))
 _ENOUGH = 8
 _CELLS = 100_000  # points times rows, which bounds the work on a large data file
 
@@ -50,7 +54,7 @@ class Cloud:
         self.point, self.count, self.ranges, self.conditions = point, count, ranges, conditions
         self.at = Evaluator(point)
 
-    def take(self, index: Floats | slice) -> Cloud:
+    def take(self, index: NDArray[np.intp] | slice) -> Cloud:
         def sample(rows: Rows) -> Rows:
             if rows.weights.ndim == 1:
                 return rows
@@ -207,10 +211,8 @@ def _drawn(domain: Domain, ranges: dict[Sym, Node], count: int, loose: bool) -> 
     fixed = point_of(domain)
     values: dict[Sym, Floats] = {}
     rows = dict(fixed.rows)
-    slots: dict[Sym | SampleSpace, int] = {
-        item: slot
-        for slot, item in enumerate([*ranges, *(s for s in domain.samples if s.rows is None)])
-    }
+    items: list[Sym | SampleSpace] = [*ranges, *(s for s in domain.samples if s.rows is None)]
+    slots = {item: slot for slot, item in enumerate(items)}
 
     def make(item: Sym | SampleSpace, slot: int, lenient: bool = False) -> None:
         at = Evaluator(replace(fixed, values=values, rows=rows))
@@ -218,7 +220,7 @@ def _drawn(domain: Domain, ranges: dict[Sym, Node], count: int, loose: bool) -> 
             values[item] = draw(ranges[item], luck(slot, count), at, lenient)
             return
         found = draw_sample(item, slot, count, at, lenient)
-        summary = {
+        summary: dict[Node, Node] = {
             name: meaning
             for name, meaning in domain.definitions.items()
             if name == item.scope.size or (isinstance(name, Stat) and name.scope == item.scope)
@@ -256,7 +258,7 @@ def _in_support(space: SampleSpace, free: dict[Sym, Node]) -> Iterator[Node]:
     if not isinstance(support, Interval | Integers):
         yield build.equal(Stat("count", In(x, support), scope), scope.size)
         return
-    for op, end, relation in (("min", support.low, ">="), ("max", support.high, "<=")):
+    for (op, relation), end in zip(_BOUNDS, (support.low, support.high), strict=True):
         if end.has(*each.values()):
             yield build.rel(Stat(op, build.sub(x, end), scope), relation, ZERO)
         elif not infinite(end):

@@ -94,7 +94,7 @@ def draw(values: Node, chance: Luck, at: Evaluator, lenient: bool = False) -> Fl
         )
         stacked = np.stack(np.broadcast_arrays(picked * np.nan, *options))
         picked = np.broadcast_to(picked + bool(options), stacked.shape[1:])
-        return np.take_along_axis(stacked, picked[None], 0)[0]
+        return np.asarray(np.take_along_axis(stacked, picked[None], 0)[0])
     low, high = end(values.low, -np.inf), end(values.high, np.inf)
     below, above = low > -np.inf, high < np.inf
     if isinstance(values, Integers):
@@ -131,7 +131,7 @@ def draw_sample(space: SampleSpace, slot: int, count: int, at: Evaluator, lenien
     weights = (np.arange(_MOST_ROWS)[:, None] < sizes) * np.where(
         index < FIRST_BATCH, 1.0, 1 + (index % 5 == 0) * (index % 37)
     )
-    return Rows(columns, weights)
+    return Rows(columns, weights.astype(float))
 
 
 def fit_summary(
@@ -142,12 +142,12 @@ def fit_summary(
     Their weights are any real numbers, as an identity between sums does not care.
     """
     scope, name = space.scope, space.scope.columns[0]
-    values = rows.columns[name].copy()
+    values = rows.columns[name]
     low, high = (summary.get(Stat(op, Obs(name, scope.index), scope)) for op in ("min", "max"))
-    if low or high:
-        values = np.clip(values, low and at.value(low), high and at.value(high))
-        for row, end in enumerate((low, high)):
-            values[row] = values[row] if end is None else at.value(end)
+    for row, (end, within) in enumerate(((low, np.maximum), (high, np.minimum))):
+        if end is not None:
+            values = within(values, at.value(end))
+            values[row] = at.value(end)
     columns = {**rows.columns, name: values}
     each = at.bind({Obs(column, scope.index): x for column, x in columns.items()})  # type: ignore[misc]
     size = at.value(summary[scope.size]) if scope.size in summary else np.asarray(float(_MOST_ROWS))

@@ -37,7 +37,7 @@ from symmle.notation.tree import (
 _PLAIN = 1e-11, 1e-13
 _NUMERICAL = 1e-7, 1e-8
 
-NUMERICAL, STEPPED = "numerical", "stepped"
+NUMERICAL, STEPPED, MOMENT = "numerical", "stepped", "moment"
 _LOOSE_ROUNDING = 1e-3  # for ≈ between formulas that show no digits
 
 
@@ -50,6 +50,8 @@ def traits(node: Node) -> frozenset[Node | str]:
             found |= {NUMERICAL}
         if isinstance(node, Cases) or build.argument(node, "indicator"):
             found |= {STEPPED}
+        if isinstance(node, Moment):
+            found |= {MOMENT}
         if isinstance(node, Sym | Stat):
             found |= {node}
         elif isinstance(node, Fn):

@@ -25,7 +25,7 @@ from symmle.notation.tree import (
 from symmle.results.claims import Claim, Domain, Given, Holds, Maximizes, Monotone, Solves, Verdict
 from symmle.verify import shape
 from symmle.verify.cloud import cloud_of
-from symmle.verify.gaps import STEPPED, reach, traits
+from symmle.verify.gaps import MOMENT, STEPPED, reach, traits
 from symmle.verify.relations import relation, undecided, weakest
 from symmle.verify.signs import proves
 from symmle.verify.solutions import equivalent
@@ -100,6 +100,11 @@ def _link(left: Node, op: Relation, right: Node, domain: Domain, prove: bool) ->
         entries = zip(left.children(), right.children(), strict=True)
         return weakest(_link(a, op, b, domain, prove) for a, b in entries)
     cloud = cloud_of(domain, loose=STEPPED in traits(left) | traits(right))
+    if cloud.count and MOMENT in traits(left) | traits(right):
+        from symmle.verify.simulation import sampling_moments, simulated
+
+        if sampling_moments(cloud.point, left, right):
+            return simulated(left, op, right, domain)
     verdict = relation(left, op, right, cloud) if cloud.count else undecided("no-points")
     if op in ("=", "~=") or verdict.status == "refuted":
         return verdict

@@ -19,7 +19,7 @@ from symmle.results.claims import Verdict
 from symmle.verify.cloud import Cloud, is_equation
 from symmle.verify.gaps import gap, reach
 from symmle.verify.relations import CHECKED, undecided, weakest
-from symmle.verify.sweep import NEAR, Mask, links
+from symmle.verify.sweep import NEAR, Mask, links, scale_of
 from symmle.verify.witness import counterexample, persists, suspects
 
 _POINTS = 12
@@ -161,8 +161,8 @@ def _confirmed(before: Node, after: Node, side: int, point: Point, moving: Sym |
     def fails(at: Evaluator) -> bool:
         if moving is None:
             return bool(_broken(before, after, _Probes(at, None), False)[side])
-        x = float(at.value(moving))
-        beside = at.bind({moving: x + _BESIDE * (abs(x) if abs(x) > 1e-13 else 1.0)})
+        x = at.value(moving)
+        beside = at.bind({moving: x + _BESIDE * scale_of(x)})
         probes = _Probes(beside, (slice(0, 1), slice(1, 2), slice(2, 3)))
         return bool(np.broadcast_to(_broken(before, after, probes, False)[side], 3)[1])
 

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,6 +44,11 @@ _AROUND = np.array([-0.3, -0.03, -NEAR, 0.0, NEAR, 0.03, 0.3])[:, None, None]
 _FINE = np.array([1e-12, 1e-8, 1e-4, 1e-2])
 _MAX_ROOTS = 6
 _ROUNDS = 24
+
+
+def scale_of(roots: Floats) -> Floats:
+    """The size against which distances from a root are measured."""
+    return np.where(np.abs(roots) > 1e-13, np.abs(roots), 1.0)
 
 
 def links(condition: Node) -> Iterator[Link]:
@@ -137,7 +143,7 @@ class Sweep:
         roots = np.sort(roots, axis=0)
         self.roots = roots[~np.isnan(roots).all(axis=1)]
 
-    def neighbours(self, roots: Floats) -> Floats:
+    def _neighbours(self, roots: Floats) -> NDArray[Any]:
         """Seven values about each root, along a new first axis, with the root in the middle."""
         if self.discrete:
             step = self.values.step if isinstance(self.values, Integers) else 1
@@ -145,13 +151,13 @@ class Sweep:
             return (
                 start + (np.rint((roots - start) / step) + np.arange(-3, 4)[:, None, None]) * step
             )
-        return roots + _AROUND * np.where(np.abs(roots) > 1e-13, np.abs(roots), 1.0)
+        return np.asarray(roots + _AROUND * scale_of(roots))
 
     def probes(self) -> Floats:
         """The roots' neighbours and then the grid. Some may lie outside the range, or be nan."""
         if isinstance(self.values, Finite):
             return self.grid
-        return np.concatenate([self.neighbours(self.roots).reshape(-1, self.count), self.grid])
+        return np.concatenate([self._neighbours(self.roots).reshape(-1, self.count), self.grid])
 
     def about_roots(self) -> tuple[slice, slice, slice] | None:
         """Where in `probes` the values just below, at and just above the roots are."""
@@ -162,7 +168,7 @@ class Sweep:
 
     def crowded(self, probes: Floats) -> Mask:
         """Which probes are very near a root."""
-        scale = np.where(np.abs(self.roots) > 1e-13, np.abs(self.roots), 1.0)
+        scale = scale_of(self.roots)
         return np.asarray((np.abs(probes[:, None] - self.roots) <= 2 * NEAR * scale).any(axis=1))
 
     def _search(self, pairs: list[Link]) -> None:

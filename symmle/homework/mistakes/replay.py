@@ -68,9 +68,7 @@ class Bench:
     def __init__(self, point: Point, problem: Problem) -> None:
         self.point, self.problem = point, problem
         self.at = Evaluator(point)
-        shapes = [np.shape(value) for value in point.values.values()]
-        shapes += [rows.weights.shape[1:] for rows in point.rows.values()]
-        self.count = int(np.prod(np.broadcast_shapes(*shapes)))
+        self.count = int(np.prod(point.shape))
         self.ranges = {quantity.symbol: quantity.range for quantity in problem.parameters}
         self.elsewhere = self.at.bind(
             {

@@ -53,7 +53,7 @@ class Roots:
         left, right = equation.sides[:2]
         # Both sides are moved by the size of the terms, so that "= 0" is a relative test too.
         size = b.add(*(b.call("abs", term) for side in (left, right) for term in b.terms(side)))
-        return self.bench.agree(Add((left, size)), Add((right, size)), self.at) == 1
+        return np.asarray(self.bench.agree(Add((left, size)), Add((right, size)), self.at) == 1)
 
     def satisfy(self, equation: Node) -> bool:
         """Whether the equation shares a root with the student's at each point that has one."""

@@ -30,11 +30,9 @@ class Evaluator:
     """
 
     def __init__(self, point: Point, digits: int | None = None) -> None:
-        shapes = [np.shape(value) for value in point.values.values()]
-        shapes += [rows.weights.shape[1:] for rows in point.rows.values()]
         arithmetic = Arithmetic() if digits is None else Balls(digits)
         self.point = point
-        self.frame = Frame(point, arithmetic, max(map(len, shapes), default=0))
+        self.frame = Frame(point, arithmetic, len(point.shape))
 
     def bind(self, values: Mapping[Sym, Value]) -> Evaluator:
         """With these values as well. Subtrees that hold none of them are not computed again."""
@@ -109,7 +107,7 @@ def select(point: Point, index: tuple[int, ...]) -> Point:
         shape = array.shape[skip:]
         padded = (0,) * len(shape) + index
         at = [i if size > 1 else 0 for i, size in zip(padded[len(index) :], shape, strict=True)]
-        return np.asarray(array[(*[slice(None)] * skip, *at)])
+        return np.asarray(np.moveaxis(array, 0, -1)[tuple(at)] if skip else array[tuple(at)])
 
     def sample(rows: Rows) -> Rows:
         if rows.weights.ndim == 1:

@@ -65,8 +65,8 @@ def _take_apart(node: Node, frame: Frame) -> Signed | None:
     if isinstance(node, Sym | Stat) and node in frame.point.definitions:
         return None if frame.binds(node) else signed_log(frame.point.definitions[node], frame)
     match node:
-        case Num(value) if value:
-            return 1.0, np.float64(math.log(value.numerator) - math.log(value.denominator))
+        case Num(number) if number:
+            return 1.0, np.float64(math.log(number.numerator) - math.log(number.denominator))
         case Neg(arg):
             sign, size = signed_log(arg, frame)
             return -sign, size

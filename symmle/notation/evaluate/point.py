@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from fractions import Fraction
+from typing import Any
 
+import numpy as np
 from msgspec import Struct
 
 from symmle.errors import Unsolved
-from symmle.notation.rows import Floats, Rows
+from symmle.notation.rows import Rows
 from symmle.notation.tree import Node, Scope, Sym
 
-Value = float | Fraction | Floats
+Value = Any  # a float, a Fraction, or an array of floats
 
 
 class Unvalued(Unsolved):
@@ -37,6 +38,12 @@ class Point(Struct, frozen=True, eq=False):
     rows: Mapping[Scope, Rows] = {}
     definitions: Mapping[Node, Node] = {}
     laws: Mapping[Scope, Law] = {}
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The axes along which this stands for many points."""
+        shapes = {np.shape(value) for value in self.values.values()}
+        return np.broadcast_shapes(*shapes, *(r.weights.shape[1:] for r in self.rows.values()))
 
     def sample(self, column: str) -> tuple[Scope, Rows]:
         for scope, rows in self.rows.items():

@@ -200,7 +200,7 @@ def _run(node: Big, low: Array, high: Array, frame: Frame) -> Array:
     ).sum(axis=0)
     # Between the ends, Euler–Maclaurin in its midpoint form, with differences for derivatives.
     edges = np.where(long, low + _DIRECT - 0.5, 0.0), np.where(long, high - _DIRECT + 0.5, 0.0)
-    rest, mass = _piece(node, *map(numbers.array, edges), frame)
+    rest, mass = _piece(node, numbers.array(edges[0]), numbers.array(edges[1]), frame)
     for edge, inward in zip(edges, (1, -1), strict=True):
         used = np.where(long & np.isfinite(edge), 4, 0)
         first = np.where(used, edge - 1.5, start)
