@@ -2,19 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from symmle.derive.options import Detail
+from symmle.notation.sets import conjuncts
 from symmle.notation.tidy import Tidy
-from symmle.notation.tree import Fn, Node, Sym
+from symmle.notation.tree import Fn, Interval, Node, Sym
 from symmle.problem.records import Problem
 from symmle.results.claims import Domain, Holds
 from symmle.results.steps import Step
 from symmle.verify.signs import Sign, sign
+
+
+def interior(domain: Domain, symbols: tuple[Node, ...]) -> Domain:
+    """The domain with these symbols' intervals open. It is made once, to share its points."""
+    made: dict[tuple[Node, ...], Domain] = domain.__dict__.setdefault("interiors", {})
+    if symbols not in made:
+        ranges = {
+            symbol: Interval(values.low, values.high)
+            if symbol in symbols and isinstance(values, Interval) and values.low != values.high
+            else values
+            for symbol, values in domain.ranges.items()
+        }
+        made[symbols] = domain if ranges == domain.ranges else replace(domain, ranges=ranges)
+    return made[symbols]
 
 
 class Task(Struct, frozen=True, eq=False):
@@ -61,8 +76,19 @@ class Task(Struct, frozen=True, eq=False):
         domain = self.domain.ranging(self.unknown, values).define({self.head: objective})
         return replace(self, objective=objective, domain=domain)
 
+    def inside(self) -> Task:
+        """The task without the ends of its ranges, where logarithms and derivatives exist."""
+        return replace(self, domain=interior(self.domain, self.head.args))
+
     def assuming(self, *conditions: Node) -> Task:
-        return replace(self, domain=self.domain.where(*conditions)) if conditions else self
+        new = [condition for condition in conditions if condition not in self.domain.conditions]
+        return replace(self, domain=self.domain.where(*new)) if new else self
+
+    def without(self, conditions: Sequence[Node]) -> Task:
+        """The task where these conditions need not hold."""
+        parts = (part for whole in self.domain.conditions for part in conjuncts(whole))
+        kept = tuple(part for part in parts if part not in conditions)
+        return replace(self, domain=replace(self.domain, conditions=kept))
 
     def holds(self, statement: Node) -> Holds:
         return Holds(statement, self.domain)
@@ -91,5 +117,6 @@ class Finding(Struct, frozen=True):
     conditions: tuple[Node, ...] = ()
     definitions: Mapping[Node, Node] = {}
 
-    def after(self, *steps: Step) -> Finding:
-        return replace(self, steps=steps + self.steps)
+    def after(self, *steps: Step, conditions: Sequence[Node] = ()) -> Finding:
+        """With the steps that led to the argument, and what they assumed."""
+        return replace(self, steps=steps + self.steps, conditions=(*conditions, *self.conditions))

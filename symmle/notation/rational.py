@@ -10,7 +10,7 @@ from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
 from symmle.notation import build as b
 from symmle.notation.tidy import HALF, Tidy, positive_first
-from symmle.notation.tree import ONE, Add, Call, Div, E, Mul, Neg, Node, Num, Pow
+from symmle.notation.tree import ONE, ZERO, Add, Call, Div, E, Mul, Neg, Node, Num, Pow, walk
 
 Poly = fmpq_mpoly
 Quotient = tuple[Poly, Poly]
@@ -27,9 +27,13 @@ class Ring:
 
     Powers of one base share an atom: θ and √θ are powers of √θ, and e^(−2λ) of e^λ. The square
     of a bracket's root is reduced to the bracket. No other relation between atoms is known.
+    The `opaque` brackets are atoms too.
     """
 
-    def __init__(self, *nodes: Node, unknowns: Iterable[Node] = ()) -> None:
+    def __init__(
+        self, *nodes: Node, unknowns: Iterable[Node] = (), opaque: Iterable[Node] = ()
+    ) -> None:
+        self._opaque = frozenset(opaque)
         self.tidy = Tidy(unknowns)
         self._roots: dict[Node, int] = {}  # each atom's base, and which root of it the atom is
         self._brackets: list[Add] = []
@@ -124,7 +128,7 @@ class Ring:
             if node in self._seen or isinstance(node, Num):
                 return
             self._seen.add(node)
-            if isinstance(node, Add | Neg | Mul | Div):
+            if isinstance(node, Add | Neg | Mul | Div) and node not in self._opaque:
                 if isinstance(node, Add):
                     self._brackets.append(node)
                 for child in node.children():
@@ -175,7 +179,7 @@ class Ring:
             case Neg(arg):
                 top, bottom = self._quotient(arg)
                 top = -top
-            case Add(terms):
+            case Add(terms) if node not in self._opaque:
                 top = self.constant(0)
                 for above, below in map(self._quotient, terms):
                     common = bottom.gcd(below) or self.one
@@ -216,7 +220,7 @@ class Ring:
 
     def _is_compound(self, node: Node) -> bool:
         """Whether the node is itself a quotient of polynomials in other atoms."""
-        arithmetic = isinstance(node, Num | Add | Neg | Mul | Div)
+        arithmetic = isinstance(node, Num | Add | Neg | Mul | Div) and node not in self._opaque
         return arithmetic or list(self._powers(node)) != [(node, 1)]
 
 
@@ -229,3 +233,13 @@ def together(node: Node, unknowns: Iterable[Node] = ()) -> Node:
 def is_zero(node: Node) -> bool:
     """Whether the node cancels to 0 as a rational function of its atoms."""
     return Ring(node).fraction(node)[0].is_zero()
+
+
+def linear_root(node: Node, atom: Node) -> Node | None:
+    """The value of the atom at which the node is 0, if its numerator is linear in that atom."""
+    ring = Ring(node)
+    top = ring.fraction(node)[0]
+    holding = [other for other in ring.atoms_of(top) if atom in walk(other)]
+    if holding != [atom] or len(parts := ring.coefficients(top, atom)) != 2:
+        return None
+    return ZERO if parts[0].is_zero() else ring.factored(-parts[0], parts[1])

@@ -352,3 +352,10 @@ def _tree(exponent: Exponent) -> Node:
 
 def _power(base: Node, exponent: Node) -> Node:
     return b.sqrt(base) if b.literal(exponent) == HALF else b.power(base, exponent)
+
+
+def size(node: Node) -> int:
+    """How much there is to read: the number of nodes, a statistic of a bare column being one."""
+    if isinstance(node, Stat) and isinstance(node.body, Obs):
+        return 1
+    return 1 + sum(map(size, node.children()))

@@ -1,0 +1,241 @@
+"""The conclusion: the estimator in its recognizable form, its exact value, then decimals."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from math import inf
+
+from msgspec.structs import replace
+
+from symmle.derive.chains import Line, chain
+from symmle.derive.forms import recognized, simplest
+from symmle.derive.names import hat
+from symmle.derive.sums import statistics
+from symmle.derive.task import Finding, Task
+from symmle.derive.values import approximation, close_value, exact_value, quantities, unfolded
+from symmle.errors import Unsolved
+from symmle.notation import build as b
+from symmle.notation import sets
+from symmle.notation.order import infinite
+from symmle.notation.tidy import size
+from symmle.notation.tree import ONE, ZERO, Finite, Interval, Node, Obs, Stat, Sym, substitute, walk
+from symmle.results.claims import Domain, Given, Holds, Maximizes
+from symmle.results.steps import Estimate, Step
+
+_MAX_EXACT = 120  # nodes; a longer exact value, such as a sum of many logarithms, is not reported
+_MAX_SHOWN = 24
+_MAX_SHOWN_DIGITS = 12
+
+
+class Conclusion:
+    """What a finding says about each unknown of the whole task."""
+
+    def __init__(self, task: Task, finding: Finding) -> None:
+        self.task, self.finding = task.assuming(*finding.conditions), finding
+        self.known = frozenset(quantity.symbol for quantity in task.problem.known)
+
+    def domain(self, point: Mapping[Sym, Node]) -> Domain:
+        """The domain in which each hatted unknown has its value at this point."""
+        hats = {hat(unknown): value for unknown, value in point.items()}
+        return self.task.domain.define({**self.finding.definitions, **hats})
+
+    def estimates(self) -> tuple[Estimate, ...]:
+        points, unknowns = self.finding.points, self.task.unknowns
+        if self.finding.outcome == "unique" and points:
+            return tuple(self._estimate(unknown, points[0]) for unknown in unknowns)
+        if self.task.general:
+            return ()
+        return tuple(
+            Estimate(u, ties=tuple(self._float(p[u], self.domain(p)) for p in points))
+            for u in unknowns
+            if points
+        )
+
+    def _estimate(self, unknown: Sym, point: Mapping[Sym, Node]) -> Estimate:
+        domain = self.domain(point)
+        formula = self.formula(unknown, point)
+        if self.task.general and (statistics(formula) or formula.leaves()):
+            return Estimate(unknown, estimator=formula)
+        exact = self._exact(point[unknown], domain)
+        estimator = formula if self.task.general else None
+        return Estimate(unknown, self._float(point[unknown], domain), exact, estimator)
+
+    def formula(self, unknown: Sym, point: Mapping[Sym, Node]) -> Node:
+        """The estimator in the problem's own names."""
+        shown = {u: recognized(value, self.task.domain, self.known) for u, value in point.items()}
+        return unfolded(shown[unknown], self.domain(shown), self.known)
+
+    def _exact(self, value: Node, domain: Domain) -> Node | None:
+        if not self.finding.exact:
+            return None
+        exact = exact_value(value, domain)
+        if exact.leaves() or size(exact) > _MAX_EXACT:
+            return None
+        number = b.literal(exact)
+        return _exactly(simplest(exact, domain)) if number is None else b.number(number)
+
+    def _float(self, value: Node, domain: Domain) -> float:
+        if infinite(value):
+            return infinite(value) * inf
+        close = close_value(value, domain)
+        if close is None:
+            raise Unsolved("the estimate has no value for these data")
+        return float(close)
+
+    def step(self, general: Conclusion | None = None) -> Step:
+        """`general` is the conclusion for any sample, to be quoted beside the data's."""
+        task, finding = self.task, self.finding
+        facts: dict[str, object] = {
+            "unknowns": task.unknowns,
+            "posterior": bool(task.problem.priors),
+            "general": task.general,
+            "proved": finding.proved,
+            "conditions": [*map(Given, dict.fromkeys(finding.conditions))],
+        }
+        if finding.outcome == "none" or not finding.points:
+            rule = "none" if finding.outcome == "none" else "equations"
+            return Step("conclusion", f"conclusion/{rule}", facts)
+        facts["best"] = [self._best(point) for point in finding.points if self._is_finite(point)]
+        if finding.outcome == "many":
+            return Step("conclusion", "conclusion/many", facts | self._many())
+        [point] = finding.points
+        domain = self.domain(point)
+        facts["estimates"] = [self._line(u, point[u], domain) for u in task.unknowns]
+        facts["values"] = [] if task.general else self._values(point, domain)
+        facts["meaning"] = (general or self).meaning()
+        if task.general:
+            facts["estimators"] = self._estimators(point)
+        elif general and general.finding.points[0] != point:
+            facts["formula"] = general.quoted()
+        return Step("conclusion", "conclusion/unique", facts)
+
+    def meaning(self) -> str | None:
+        """What the estimator is in words, if it is a plain statistic of a single sample."""
+        samples, [point] = self.task.problem.samples, self.finding.points
+        formula = self.formula(self.task.unknown, point)
+        if len(point) > 1 or len(samples) != 1 or not isinstance(formula, Stat):
+            return None
+        if not isinstance(formula.body, Obs) or formula.op not in ("mean", "min", "max", "median"):
+            return None
+        binary = formula.op == "mean" and samples[0].support == Finite((ZERO, ONE))
+        return "share" if binary else formula.op
+
+    def quoted(self) -> dict[str, object]:
+        """The general formulas, with the letters and conditions that they need."""
+        [point] = self.finding.points
+        domain = self.domain(point)
+        lines = [self._line(unknown, point[unknown], domain) for unknown in self.task.unknowns]
+        used = {
+            leaf for part in (*point.values(), *self.finding.conditions) for leaf in part.leaves()
+        }
+        return {
+            "lines": lines,
+            "best": self._best(point),
+            "letters": [
+                Given(b.equal(name, meaning))
+                for name, meaning in domain.definitions.items()
+                if name in used and isinstance(meaning, Stat)
+            ],
+            "conditions": [*map(Given, dict.fromkeys(self.finding.conditions))],
+        }
+
+    def _is_finite(self, point: Mapping[Sym, Node]) -> bool:
+        ends = self.finding.interval and any(
+            end == point[u] for u in point for end in _open_ends(self.task.domain.ranges[u])
+        )
+        return not ends and not any(map(infinite, point.values()))
+
+    def _best(self, point: Mapping[Sym, Node]) -> Maximizes:
+        hats = {unknown: hat(unknown) for unknown in self.task.unknowns}
+        return Maximizes(self.task.objective, hats, self.domain(point))
+
+    def _line(self, unknown: Sym, value: Node, domain: Domain) -> Holds:
+        """θ̂ = formula = familiar form = exact value ≈ decimals."""
+        lines: list[Line] = [hat(unknown)]
+        if statistics(unfolded(value, domain)) or value.leaves():
+            lines += [value, recognized(value, domain, self.known)]
+        if self.task.general:
+            return Holds(chain([*lines, value][: max(2, len(lines))], "full"), domain)
+        exact = self._exact(value, domain)
+        if exact is not None and _is_readable(exact):
+            decimals = approximation(exact, domain)
+            # 2.2 is exact as it stands, and 11/5 would only hide an observation.
+            plain = decimals and decimals[0][0] == "=" and _is_decimal(value, domain)
+            lines += [] if plain else [exact]
+        else:
+            digits = 4 if self.finding.exact else 10
+            decimals = [("~=", b.rounded(close_value(value, domain) or 0, digits))]
+        return Holds(chain(lines, "full", *decimals), domain)
+
+    def _values(self, point: Mapping[Sym, Node], domain: Domain) -> list[Holds]:
+        """The statistics that the formulas need."""
+        parts = dict.fromkeys(p for value in point.values() for p in quantities(value, domain))
+        wanted = [p for p in parts if p not in self.known and getattr(p, "accent", None) != "hat"]
+        links = [(part, approximation(part, domain, 6)) for part in wanted]
+        bare = len(point) == 1 and set(wanted) == set(point.values())
+        return [Holds(chain([p], "full", *link), domain) for p, link in links if link and not bare]
+
+    def _estimators(self, point: Mapping[Sym, Node]) -> list[Given]:
+        """The same formulas in the random sample: X̄ for x̄."""
+        responses = {sample.variable.name for sample in self.task.problem.samples}
+        found = []
+        for unknown in self.task.unknowns:
+            shown = recognized(point[unknown], self.task.domain, self.known)
+            capitals = {
+                node: replace(node, capital=True)
+                for node in walk(shown)
+                if isinstance(node, Obs) and node.column in responses and node.column.islower()
+            }
+            if not capitals or size(shown) > _MAX_SHOWN:
+                return []
+            found.append(Given(b.equal(hat(unknown), substitute(shown, capitals))))
+        return found
+
+    def _many(self) -> dict[str, object]:
+        points, unknowns = self.finding.points, self.task.unknowns
+        domain = self.domain(points[0])
+        moving = [u for u in unknowns if len({self._shown(p[u], p) for p in points}) > 1]
+        steady = [self._line(u, points[0][u], domain) for u in unknowns if u not in moving]
+        if self.finding.interval and len(moving) == 1:
+            [unknown] = moving
+            low, high = (self._shown(point[unknown], point) for point in points)
+            opened = _open_ends(self.task.domain.ranges[unknown])
+            stretch = Interval(low, high, *(p[unknown] in opened for p in points))
+            return {"stretch": Given(sets.membership(unknown, stretch)), "steady": steady}
+        tied = [[self._line(u, p[u], self.domain(p)) for u in moving] for p in points]
+        return {"tied": tied, "steady": steady, "ridge": self.finding.interval}
+
+    def _shown(self, value: Node, point: Mapping[Sym, Node]) -> Node:
+        if self.task.general or infinite(value):
+            return value
+        domain = self.domain(point)
+        exact = self._exact(value, domain)
+        if exact is None:
+            return b.rounded(close_value(value, domain) or 0, 10)
+        number = b.literal(exact)
+        return exact if number is None else b.decimal(number)
+
+
+def _open_ends(values: Node) -> list[Node]:
+    hull = sets.ends(values)
+    return [
+        end for end, is_open in ((hull.low, hull.low_open), (hull.high, hull.high_open)) if is_open
+    ]
+
+
+def _exactly(node: Node) -> Node:
+    """The node with fractions for its decimals."""
+    value = b.literal(node)
+    return node.map(_exactly) if value is None else b.number(value)
+
+
+def _is_readable(exact: Node) -> bool:
+    digits = (len(str(value.numerator)) for node in walk(exact) if (value := b.literal(node)))
+    return size(exact) <= _MAX_SHOWN and max(digits, default=0) <= _MAX_SHOWN_DIGITS
+
+
+def _is_decimal(value: Node, domain: Domain) -> bool:
+    """Whether the value is a decimal as the user wrote it, or one of the observations."""
+    written = unfolded(value, domain)
+    ordered = isinstance(written, Stat) and written.op in ("min", "max", "median")
+    return ordered or any(getattr(node, "places", 0) for node in walk(written))

@@ -1,0 +1,186 @@
+"""One derivation, from the model to the conclusion."""
+
+from __future__ import annotations
+
+from math import isclose
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from symmle.derive import invariance
+from symmle.derive.checking import check
+from symmle.derive.conclusion import Conclusion
+from symmle.derive.maximum import choice, hessian
+from symmle.derive.model import Established, establish
+from symmle.derive.objective import objective
+from symmle.derive.options import Options
+from symmle.derive.task import Finding, Task
+from symmle.derive.values import close_value
+from symmle.errors import Error, Unsolved
+from symmle.problem import general as without_data
+from symmle.problem.records import Problem
+from symmle.results.steps import Derivation, Estimate, Step
+from symmle.verify.domains import domain_of
+
+
+class Run(Struct, frozen=True):
+    """The way from the likelihood to a finding. `task` is the whole log-likelihood's."""
+
+    steps: tuple[Step, ...]
+    task: Task
+    finding: Finding
+
+    @property
+    def conclusion(self) -> Conclusion:
+        return Conclusion(self.task, self.finding)
+
+
+class Solution(Struct, frozen=True):
+    """A derivation with what lies behind it, for those who build on it.
+
+    `general` is the run for any sample, where the problem has data and a formula exists. Its steps
+    have not been through `check`. An unsolved problem has no runs.
+    """
+
+    derivation: Derivation
+    established: Established | None = None
+    run: Run | None = None
+    general: Run | None = None
+
+
+def derive(problem: Problem, options: Options) -> Derivation:
+    return solve(problem, options).derivation
+
+
+def solve(problem: Problem, options: Options) -> Solution:
+    """Raises `ProblemError` for an ill-posed problem; what cannot be settled is `unsolved`."""
+    if options.general:
+        problem = without_data(problem)
+    blank = Derivation(
+        "unsolved",
+        title=problem.title,
+        question=problem.question,
+        spelled=problem.spelled,
+        notation=problem.notation,
+        file=problem.file,
+    )
+    verified: list[Step] = []
+    try:
+        established = establish(problem)
+        check(established.steps)
+        verified += established.steps
+        return _solved(established, options, blank, verified)
+    except Unsolved as error:
+        return Solution(replace(blank, steps=tuple(verified), message=error.cause))
+    except Error as error:
+        raise error.within(file=problem.file) from None
+
+
+def _solved(
+    established: Established, options: Options, blank: Derivation, verified: list[Step]
+) -> Solution:
+    """Steps join `verified` as they pass, so that an unsolved problem shows how far it got."""
+    prepared = objective(established, options.detail)
+    check(prepared.steps)
+    verified += prepared.steps
+    finding = choice.maximize(prepared.task, prepared.bounds)
+    if finding is None:
+        raise Unsolved("none of the known arguments locates the maximum of this likelihood")
+    run = Run(
+        prepared.steps + finding.steps, prepared.task, finding.after(conditions=prepared.conditions)
+    )
+    check(finding.steps)
+    conclusion = run.conclusion
+    estimates = conclusion.estimates()
+    general = _general(established, options, estimates) if not run.task.general else None
+    ending = [*_second_derivative_test(run), conclusion.step(general and general.conclusion)]
+    check(ending[-1:])
+    functions: dict[str, float] = {}
+    if finding.outcome == "unique" and finding.points:
+        [point] = finding.points
+        applied, functions = invariance.apply(
+            established.problem, point, conclusion.domain(point), finding.exact
+        )
+        ending += [*applied, *_beside_the_mle(established, options)]
+    if general:
+        [point] = general.finding.points
+        formula = general.conclusion.formula
+        estimates = tuple(replace(e, estimator=formula(e.symbol, point)) for e in estimates)
+    derivation = replace(
+        blank,
+        outcome=finding.outcome,
+        steps=(*verified, *finding.steps, *ending),
+        estimates=estimates,
+        interval=finding.interval,
+        functions=functions,
+        maximum="proved" if finding.proved else "numerical",
+    )
+    return Solution(derivation, established, run, general)
+
+
+def _quiet(established: Established, options: Options, closed: bool) -> Run | None:
+    """A run whose result is only quoted; None if it fails in any way."""
+    try:
+        prepared = objective(established, options.detail)
+        argue = choice.closed_only if closed else choice.maximize
+        finding = argue(prepared.task, prepared.bounds)
+        if finding is None:
+            return None
+        run = Run(
+            prepared.steps + finding.steps,
+            prepared.task,
+            finding.after(conditions=prepared.conditions),
+        )
+        check([run.conclusion.step()])
+    except Error:
+        return None
+    return run
+
+
+def _general(
+    established: Established, options: Options, estimates: tuple[Estimate, ...]
+) -> Run | None:
+    """The run for any sample, if it ends in formulas that give these estimates on the data."""
+    problem = established.problem
+    found = [estimate.value for estimate in estimates if estimate.value is not None]
+    if not found or not problem.samples or any(sample.groups for sample in problem.samples):
+        return None
+    run = _quiet(replace(established, problem=without_data(problem)), options, closed=True)
+    if run is None or run.finding.outcome != "unique" or not run.finding.points:
+        return None
+    if any(sample.summary for sample in problem.samples):
+        return run
+    domain = domain_of(problem)
+    for estimate, value in zip(estimates, found, strict=True):
+        there = close_value(run.conclusion.formula(estimate.symbol, run.finding.points[0]), domain)
+        if there is None or not isclose(there, value, rel_tol=1e-9, abs_tol=1e-300):
+            return None
+    return run
+
+
+def _second_derivative_test(run: Run) -> list[Step]:
+    task, finding = run.task, run.finding
+    regular = (
+        finding.stationary and finding.exact and finding.outcome == "unique" and finding.points
+    )
+    if not regular or not 1 < len(task.unknowns) <= hessian.MAX_UNKNOWNS or task.detail == "brief":
+        return []
+    steps = hessian.test(
+        task.assuming(*finding.conditions), run.conclusion.domain(finding.points[0])
+    )
+    try:
+        check(steps)
+    except Unsolved:
+        return []  # a degenerate Hessian decides nothing, and the profile has done the work
+    return steps
+
+
+def _beside_the_mle(established: Established, options: Options) -> list[Step]:
+    """For a posterior mode: what the likelihood alone would give."""
+    problem = established.problem
+    if not problem.priors:
+        return []
+    run = _quiet(replace(established, problem=replace(problem, priors=())), options, closed=False)
+    if run is None or run.finding.outcome != "unique" or not run.finding.points:
+        return []
+    return [Step("conclusion", "conclusion/beside", {"lines": run.conclusion.quoted()["lines"]})]

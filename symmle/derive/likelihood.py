@@ -1,0 +1,281 @@
+"""The likelihood: the product by independence, collected, and with the data's numbers in it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from symmle.derive.chains import Line, chain
+from symmle.derive.model import Established
+from symmle.derive.names import fresh
+from symmle.derive.options import Detail
+from symmle.derive.products import Power, Products
+from symmle.derive.sums import entangled, statistics, varies
+from symmle.derive.task import interior
+from symmle.derive.values import exact_value, numbers, quantities, short_number, unfolded
+from symmle.notation import build as b
+from symmle.notation import sets
+from symmle.notation.rational import Ring
+from symmle.notation.tidy import size
+from symmle.notation.tree import (
+    ONE,
+    ZERO,
+    Call,
+    Cases,
+    E,
+    Finite,
+    Fn,
+    Interval,
+    Node,
+    Obs,
+    Stat,
+    Sym,
+    substitute,
+    walk,
+)
+from symmle.problem.likelihood import density_at, each, has_exact
+from symmle.problem.records import Sample
+from symmle.results.claims import Domain, Given, Holds
+from symmle.results.steps import Step
+from symmle.verify.signs import proves
+
+_MAX_WRITTEN_ROWS = 5  # factors that are written out one by one, where they do not collect
+_MAX_CELLS = 8
+_LONG_STATISTIC = 9  # nodes; a longer statistic gets a letter
+
+
+class Likelihood(Struct, frozen=True):
+    """`powers` are the factors of `head` where `conditions` hold; `domain` defines its letters."""
+
+    steps: tuple[Step, ...]
+    head: Fn
+    powers: tuple[Power, ...]
+    conditions: tuple[Node, ...]
+    domain: Domain
+
+
+def likelihood(
+    established: Established, domain: Domain, conditions: Sequence[Node], detail: Detail
+) -> Likelihood:
+    """`conditions` say where the data lie in the support."""
+    return _Builder(established, domain, detail).build(tuple(conditions))
+
+
+class _Builder:
+    def __init__(self, established: Established, domain: Domain, detail: Detail) -> None:
+        self.established, self.problem = established, established.problem
+        self.unknowns = self.problem.unknowns
+        self.domain, self.detail = domain, detail
+        self.products = Products(self.unknowns, interior(domain, self.unknowns))
+        self.head = Fn(fresh(self.problem, "L", "M", "K").name, self.unknowns)
+        self.names: dict[Node, Sym] = {}
+        self.cells: list[dict[str, object]] = []
+
+    def build(self, conditions: tuple[Node, ...]) -> Likelihood:
+        if self.problem.likelihood is not None:
+            whole = self.problem.likelihood
+            step = Step(
+                "likelihood", "likelihood/given", {"formula": Given(b.equal(self.head, whole))}
+            )
+            domain = self.domain.define({self.head: whole})
+            return Likelihood((step,), self.head, ((whole, ONE),), (), domain)
+        conditions = tuple(c for c in conditions if not proves(c, _loose(self.domain)))
+        indicators = [b.call("indicator", condition) for condition in conditions]
+        symbols, densities, powers = self._factors(indicators)
+        whole = self._whole(powers, indicators)
+        powers = self._named(self.products.merged(powers))
+        lines: list[Line] = [*symbols, *densities, whole, self._whole(powers, indicators)]
+        first = lines[0][1] if isinstance(lines[0], tuple) else lines[0]
+        letters: dict[Node, Node] = {name: meaning for meaning, name in self.names.items()}
+        domain = self.domain.define(letters)
+        stated = domain.define({**self._densities(), self.head: first})
+        facts = {
+            "product": Holds(chain([self.head, *lines], self.detail), stated),
+            "independent": len(self.problem.samples) > 1 or not _single(self.problem.samples[0]),
+            "discrete": all(sample.discrete for sample in self.problem.samples),
+            "groups": any(sample.groups for sample in self.problem.samples),
+            "indicators": bool(indicators),
+            "cells": self.cells,
+            "letters": [Given(b.equal(name, meaning)) for name, meaning in letters.items()],
+            "counts": all(isinstance(m, Stat) and m.op == "count" for m in letters.values()),
+        }
+        steps = [Step("likelihood", "likelihood/product", facts)]
+        if values := self._values(powers, conditions, domain):
+            before = domain.define({self.head: self._whole(powers, indicators)})
+            powers = self.products.merged(self._valued(power, values) for power in powers)
+            conditions = tuple(substitute(condition, values) for condition in conditions)
+            whole = self._whole(powers, [b.call("indicator", c) for c in conditions])
+            facts = {
+                "values": [Holds(b.equal(*pair), domain) for pair in values.items()],
+                "formula": Holds(b.equal(self.head, whole), before),
+            }
+            steps.append(Step("likelihood", "likelihood/numbers", facts))
+        domain = domain.define({self.head: self.products.tree(powers)})
+        return Likelihood(tuple(steps), self.head, tuple(powers), conditions, domain)
+
+    def _whole(self, powers: Sequence[Power], indicators: Sequence[Node]) -> Node:
+        return b.mul(self.products.tree(powers), *indicators)
+
+    def _densities(self) -> dict[Node, Node]:
+        pairs = zip(self.established.heads, self.problem.samples, strict=True)
+        return {head: self._density(sample) for head, sample in pairs}
+
+    def _density(self, sample: Sample) -> Node:
+        if not sample.support.has(*self.unknowns):
+            return sample.density
+        inside = sets.membership(sample.variable, sets.closure(sample.support))
+        return b.mul(sample.density, b.call("indicator", inside))
+
+    def _factors(self, indicators: list[Node]) -> tuple[list[Line], list[Line], list[Power]]:
+        """The product in the densities' names and in their formulas, and its collected factors."""
+        symbols: list[Node] = []
+        densities: list[Node] = []
+        powers: list[Power] = []
+        established = self.established
+        for sample, head, probabilities in zip(
+            self.problem.samples, established.heads, established.probabilities, strict=True
+        ):
+            if has_exact(sample):
+                found, tabulated = self._exact(sample)
+                powers += found
+                symbols.append(Stat("prod", each(head, sample), sample.scope))
+                written = Stat("prod", each(self._density(sample), sample), sample.scope)
+                densities.append(symbols[-1] if tabulated else written)
+            groups = [
+                (E, self.products.tidy(b.mul(group.count, inner)))
+                if (inner := b.argument(probability, "exp"))
+                else (probability, group.count)
+                for group, probability in zip(sample.groups, probabilities, strict=True)
+            ]
+            powers += groups
+            pairs = zip(probabilities, sample.groups, strict=True)
+            shown = [b.power(probability, group.count) for probability, group in pairs]
+            symbols, densities = [*shown, *symbols], [*shown, *densities]
+        if any(sample.groups for sample in self.problem.samples):
+            return [], [b.mul(*densities, *indicators)], powers
+        return [b.mul(*symbols)], [b.mul(*densities)], powers
+
+    def _exact(self, sample: Sample) -> tuple[list[Power], bool]:
+        """The collected factors of the exact observations, and whether they come from a table."""
+        if sample.table:
+            return self._by_cell(sample, sample.table), True
+        powers = self.products.powers(each(sample.density, sample))
+        stuck = [base for base, _ in powers if varies(base) and base.has(*self.unknowns)]
+        rows = sample.rows
+        if rows is not None and rows.exact is not None and self._writable(sample, stuck):
+            return list(self._by_row(sample, powers)), False
+        values = sets.members(sample.support, _MAX_CELLS) if stuck and sample.discrete else None
+        if values and not sample.covariates:
+            tidy = self.products.tidy
+            return self._by_cell(sample, [(v, tidy(density_at(sample, v))) for v in values]), False
+        return self.products.over_sample(powers, sample.scope), False
+
+    def _writable(self, sample: Sample, stuck: list[Node]) -> bool:
+        """Whether writing out a few factors leads further than the sign Π."""
+        assert sample.rows is not None
+        if len(self.unknowns) > 1 or any(isinstance(node, Cases) for node in walk(sample.density)):
+            return False
+        if _single(sample):
+            return True
+        [parameter] = self.problem.parameters
+        atoms = {atom for atom in Ring(*stuck).atoms if atom.has(parameter.symbol)}
+        solvable = atoms == {parameter.symbol} or not isinstance(parameter.range, Interval)
+        return bool(stuck) and solvable and len(sample.rows.weights) <= _MAX_WRITTEN_ROWS
+
+    def _by_row(self, sample: Sample, powers: list[Power]) -> Iterator[Power]:
+        rows, scope = sample.rows, sample.scope
+        assert rows is not None and rows.exact is not None
+        for row, weight in enumerate(rows.weights):
+            values: dict[Node, Node] = {
+                Obs(name, scope.index): b.decimal(column[row])
+                for name, column in rows.exact.items()
+            }
+            for base, exponent in powers:
+                yield self._valued((base, b.mul(b.number(int(weight)), exponent)), values)
+
+    def _by_cell(self, sample: Sample, table: Sequence[tuple[Node, Node]]) -> list[Power]:
+        """Each probability to the power of its value's count."""
+        scope, powers = sample.scope, []
+        wholes = [b.literal(value) for value, _ in table]
+        by_value = all(v is not None and v.denominator == 1 and v >= 0 for v in wholes)
+        for place, (value, probability) in enumerate(table):
+            count: Node = Stat("count", b.equal(each(sample.variable, sample), value), scope)
+            if sample.rows is not None:
+                count = exact_value(count, self.domain)
+                self.cells += (
+                    [{"value": value, "count": count, "once": count == ONE}]
+                    if count != ZERO
+                    else []
+                )
+            elif probability != ZERO:
+                stem = scope.size.name.partition("_")[0]
+                count = self._name(count, f"{stem}_{wholes[place] if by_value else place + 1}")
+            if count != ZERO and (probability != ZERO or sample.rows is not None):
+                powers.append((probability, count))
+        return powers
+
+    def _name(self, statistic: Node, *wanted: str) -> Sym:
+        if statistic not in self.names:
+            chosen = dict(self.problem.statistics).get(statistic)
+            taken = [*self.names.values(), self.head, *self.established.heads]
+            self.names[statistic] = chosen or fresh(self.problem, *wanted, taken=taken)
+        return self.names[statistic]
+
+    def _named(self, powers: list[Power]) -> list[Power]:
+        """The factors with a letter for each statistic that a reader would give one."""
+        chosen = dict(self.problem.statistics)
+        binary = [s.scope for s in self.problem.samples if s.support == Finite((ZERO, ONE))]
+        for statistic in statistics(self._kernel(powers)):
+            if statistic.has(*self.unknowns) or statistic.op == "prod":
+                continue
+            response = Obs(statistic.scope.columns[0], statistic.scope.index)
+            if statistic.scope in binary and statistic.body == response:
+                self._name(statistic, "k", "s", "r")
+            elif statistic.op == "count":
+                self._name(statistic, "k", "m", "r")
+            elif statistic in chosen or size(statistic) > _LONG_STATISTIC or _masked(statistic):
+                self._name(statistic, "S", "T", "U", "V")
+        return [(substitute(u, self.names), substitute(v, self.names)) for u, v in powers]
+
+    def _kernel(self, powers: Sequence[Power]) -> Node:
+        factors = (b.power(base, exponent) for base, exponent in powers)
+        return b.mul(*(factor for factor in factors if factor.has(*self.unknowns)))
+
+    def _values(
+        self, powers: list[Power], conditions: tuple[Node, ...], domain: Domain
+    ) -> dict[Node, Node]:
+        """The statistics' values, if they are all short and leave no sum with an unknown in it."""
+        kernel = b.mul(self._kernel(powers), *conditions)
+        if any(sample.general or sample.summary for sample in self.problem.samples):
+            return {}
+        if len(self.unknowns) > 1 or entangled(unfolded(kernel, domain), self.unknowns):
+            return {}
+        values = {part: short_number(part, domain) for part in quantities(kernel, domain)}
+        found = {part: value for part, value in values.items() if value is not None}
+        if len(found) < len(values):
+            return {}
+        rest = numbers(self.products.tree(powers), domain)
+        return {**{part: v for part, v in rest.items() if isinstance(part, Sym)}, **found}
+
+    def _valued(self, power: Power, values: dict[Node, Node]) -> Power:
+        """A power with numbers in it. A binomial coefficient or a factorial stays one."""
+        base, exponent = (substitute(part, values) for part in power)
+        tidy = self.products.tidy
+        if base != power[0] and not isinstance(base, Stat):
+            base = base.map(tidy) if isinstance(base, Call) else tidy(base)
+        return base, tidy(exponent)
+
+
+def _single(sample: Sample) -> bool:
+    return sample.rows is not None and sample.rows.size == 1 and not sample.groups
+
+
+def _masked(statistic: Stat) -> bool:
+    return any(b.argument(node, "indicator") for node in walk(statistic))
+
+
+def _loose(domain: Domain) -> Domain:
+    """The domain without what its supports say about the parameters."""
+    return replace(domain, samples=tuple(s for s in domain.samples if s.rows is not None))

@@ -1,0 +1,45 @@
+"""Choosing the argument: the first that applies, with closed forms before numerical search."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from symmle.derive.maximum import (
+    constraints,
+    finite,
+    integer,
+    kinks,
+    numerical,
+    profile,
+    smooth,
+    support,
+)
+from symmle.derive.task import Finding, Task
+from symmle.notation.tree import Node
+from symmle.verify.cloud import is_equation
+
+_CLOSED_FORMS = (finite.maximize, integer.maximize, smooth.maximize, kinks.maximize)
+
+
+def maximize(task: Task, bounds: Sequence[Node]) -> Finding | None:
+    """`bounds` are the constraints and support conditions that the ranges do not express."""
+    return _closed_form(task, bounds, maximize) or numerical.maximize(task)
+
+
+def closed_only(task: Task, bounds: Sequence[Node]) -> Finding | None:
+    return _closed_form(task, bounds, closed_only)
+
+
+def _closed_form(task: Task, bounds: Sequence[Node], rest: profile.Solver) -> Finding | None:
+    """A closed form for at least one unknown; `rest` maximizes what then remains."""
+    if equation := next(filter(is_equation, bounds), None):
+        return constraints.maximize(task, equation, bounds, rest)
+    if len(task.unknowns) > 1:
+        return profile.maximize(task, bounds, closed_only, rest)
+    if not any(bound.has(task.unknown) for bound in bounds):
+        return next(filter(None, (argument(task) for argument in _CLOSED_FORMS)), None)
+    narrowed = support.narrow(task, bounds)
+    if any(bound.has(task.unknown) for bound in narrowed.bounds):
+        return None
+    finding = rest(narrowed.task, ())
+    return finding and finding.after(narrowed.step, conditions=narrowed.conditions)

@@ -1,0 +1,80 @@
+"""The samples that a general derivation set aside, such as k = 0 and k = n."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from symmle.derive.chains import chain
+from symmle.derive.maximum.ends import end_of
+from symmle.derive.score import slope
+from symmle.derive.task import Finding, Task
+from symmle.notation import build as b
+from symmle.notation.order import infinite
+from symmle.notation.rational import Ring, is_zero, linear_root
+from symmle.notation.tree import ZERO, Node, Rel, substitute
+from symmle.results.claims import Given
+from symmle.results.steps import Step
+from symmle.verify import judge
+from symmle.verify.signs import Sign
+
+
+def exceptional(
+    task: Task, score: Node, conditions: Sequence[Node], finding: Finding
+) -> list[Step]:
+    """What happens where one of the conditions fails. For a density that has probability 0."""
+    if task.fixed or not all(sample.discrete for sample in task.problem.samples):
+        return []
+    cases = [
+        _case(task, score, condition, [c for c in conditions if c != condition], finding)
+        for condition in conditions
+        if isinstance(condition, Rel)
+    ]
+    facts = {"head": task.head, "unknown": task.unknown, "cases": [case for case in cases if case]}
+    return [Step("maximum", "maximum/exceptions", facts)] if facts["cases"] else []
+
+
+def _case(
+    task: Task, score: Node, condition: Rel, others: list[Node], finding: Finding
+) -> dict[str, object] | None:
+    left, right = condition.sides
+    vanishing = _solved(task, b.sub(left, right))
+    if vanishing is None:
+        return None
+    equality = b.equal(*reversed(condition.sides)) if right in vanishing else b.equal(left, right)
+    reduced = task.tidy(substitute(score, vanishing))
+    special = task.inside().assuming(equality, *others)
+    possible = special.sign(reduced)
+    if not possible.strict:
+        return None
+    rising = possible is Sign.POSITIVE
+    lines = [slope(task, task.unknown), reduced]
+    claim = special.holds(chain(lines, "full", (">" if rising else "<", ZERO)))
+    if judge(claim).status not in ("proved", "checked"):
+        return None
+    end, closed = end_of(task, rising)
+    return {
+        "condition": Given(equality),
+        "sign": claim,
+        "rising": rising,
+        "end": end,
+        "attained": closed,
+        "infinite": bool(infinite(end)),
+        "agrees": closed and _gives(finding, task, vanishing, end),
+    }
+
+
+def _solved(task: Task, difference: Node) -> dict[Node, Node] | None:
+    """One statistic of a difference that is 0, in terms of the rest."""
+    sizes = [sample.scope.size for sample in task.problem.samples]
+    for atom in sorted(Ring(difference).atoms, key=sizes.count):
+        if (value := linear_root(difference, atom)) is not None:
+            return {atom: value}
+    return None
+
+
+def _gives(finding: Finding, task: Task, values: dict[Node, Node], end: Node) -> bool:
+    """Whether the general formula has this end as its value there."""
+    try:
+        return any(is_zero(b.sub(substitute(p[task.unknown], values), end)) for p in finding.points)
+    except ZeroDivisionError:
+        return False

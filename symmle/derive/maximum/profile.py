@@ -1,0 +1,191 @@
+"""Several unknowns, one at a time: maximize over one, substitute, and go on with the profile."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+from msgspec.structs import replace
+
+from symmle.derive.chains import Line, chain
+from symmle.derive.forms import recognized, simplest
+from symmle.derive.logs import expanded
+from symmle.derive.maximum import support
+from symmle.derive.names import fresh, hat
+from symmle.derive.sums import informed, map_sums, statistics
+from symmle.derive.task import Finding, Task
+from symmle.errors import ProblemError
+from symmle.notation import build as b
+from symmle.notation.tidy import size
+from symmle.notation.tree import Fn, Node, Stat, Sym, substitute
+from symmle.results.claims import Given
+from symmle.results.steps import Step
+
+Solver = Callable[[Task, Sequence[Node]], Finding | None]
+
+_MAX_INLINED = 4  # nodes; a longer estimate goes into the profile under its hat
+_MAX_DEPENDENT = 30  # a longer formula in the other unknowns makes a profile that nobody can read
+
+
+def maximize(task: Task, bounds: Sequence[Node], one: Solver, rest: Solver) -> Finding | None:
+    """`one` finds closed forms for a single unknown, and `rest` maximizes a profile."""
+    found = sorted(_partial(task, bounds, one), key=lambda part: _cost(task, *part[:2]))
+    if not found:
+        return None
+    single, first, bounds = found[0]
+    facts = {"unknown": single.unknown, "fixed": single.fixed}
+    first = first.after(Step(first.steps[0].kind, "profile/fix", facts))
+    if first.outcome == "none":
+        return first
+    return eliminate(task, bounds, first, rest)
+
+
+def _partial(
+    task: Task, bounds: Sequence[Node], one: Solver
+) -> Iterator[tuple[Task, Finding, Sequence[Node]]]:
+    """Closed-form maxima over a single unknown, each with the bounds left for the others."""
+    for unknown in sorted(task.unknowns, key=lambda u: not any(c.has(u) for c in bounds)):
+        single = replace(task, unknowns=(unknown,), likelihood=None, likelihood_head=None)
+        steps, left, assumed = list[Step](), bounds, tuple[Node, ...]()
+        if any(bound.has(unknown) for bound in bounds):
+            try:
+                narrowed = support.narrow(single, bounds)
+            except ProblemError:
+                continue
+            if any(bound.has(unknown) for bound in narrowed.bounds):
+                continue
+            single, steps, left = narrowed.task, [narrowed.step], narrowed.bounds
+            assumed = narrowed.conditions
+        finding = one(single, ())
+        if finding is None or not _usable(single, finding):
+            continue
+        yield single, finding.after(*steps, conditions=assumed), left
+        if _cost(task, single, finding)[:2] == (0, 0):
+            return
+
+
+def _usable(task: Task, finding: Finding) -> bool:
+    """Whether the finding holds for all values of the other unknowns."""
+    if any(condition.has(*task.fixed) for condition in finding.conditions) or not finding.exact:
+        return False
+    values = [point[task.unknown] for point in finding.points]
+    if any(value.has(*task.fixed) for value in values):
+        return finding.outcome == "unique" and size(values[0]) <= _MAX_DEPENDENT
+    return bool(values) or finding.outcome == "none"
+
+
+def _cost(task: Task, single: Task, finding: Finding) -> tuple[int, int, int]:
+    values = [point[single.unknown] for point in finding.points]
+    others = sum(any(value.has(unknown) for value in values) for unknown in task.unknowns)
+    rough = any(node in ("min", "max") for value in values for node in _calls(value, task))
+    return rough, others, sum(map(size, values))
+
+
+def _calls(node: Node, task: Task) -> Iterator[str]:
+    if node.has(*task.unknowns):
+        yield getattr(node, "name", "")
+        for child in node.children():
+            yield from _calls(child, task)
+
+
+def eliminate(
+    task: Task, bounds: Sequence[Node], first: Finding, rest: Solver, constrained: bool = False
+) -> Finding | None:
+    """Put the values of some unknowns into the objective, and maximize over the others.
+
+    The values are maximizers, unless they are `constrained` to be what they are.
+    """
+    solved = first.points[0]
+    remaining = tuple(unknown for unknown in task.unknowns if unknown not in solved)
+    task = task.assuming(*first.conditions)
+    task = replace(task, domain=task.domain.define(first.definitions))
+    if not remaining:
+        return first
+    profile, facts, letters = _profile(task.assuming(*bounds), solved, remaining)
+    step = Step("log-likelihood", "profile/substitute", {**facts, "constrained": constrained})
+    second = rest(profile, bounds)
+    if second is None or (second.outcome == first.outcome == "many"):
+        return None
+    points = tuple(
+        {**{u: _completed(value, later, profile) for u, value in earlier.items()}, **later}
+        for earlier in first.points
+        for later in second.points
+    )
+    return Finding(
+        "many" if first.outcome == "many" and points else second.outcome,
+        (*first.steps, step, *second.steps),
+        points,
+        first.interval or second.interval,
+        first.proved and second.proved,
+        first.exact and second.exact,
+        first.stationary and second.stationary,
+        (*first.conditions, *second.conditions),
+        {**first.definitions, **letters, **second.definitions},
+    )
+
+
+def _completed(value: Node, later: Mapping[Sym, Node], task: Task) -> Node:
+    """An earlier maximizer, at the later ones."""
+    if not value.has(*later):
+        return value
+    return substitute(
+        value, {u: v if size(v) <= _MAX_INLINED else hat(u) for u, v in later.items()}
+    )
+
+
+def _profile(
+    task: Task, solved: Mapping[Sym, Node], remaining: tuple[Sym, ...]
+) -> tuple[Task, dict[str, object], dict[Node, Node]]:
+    known = frozenset(quantity.symbol for quantity in task.problem.known)
+    shown = {u: recognized(value, task.domain, known) for u, value in solved.items()}
+    letters: dict[Node, Node] = {
+        hat(u): value
+        for u, value in solved.items()
+        if not value.has(*remaining) and size(shown[u]) > _MAX_INLINED
+    }
+    inner = {u: hat(u) if hat(u) in letters else shown[u] for u in solved}
+    # Outside a sum, Σx/n can cancel against Σx where x̄ cannot.
+    outer = {u: value if value.has(*remaining) else inner[u] for u, value in solved.items()}
+    domain = task.domain.define(letters)
+    names = [task.head, task.likelihood_head or task.head, *task.domain.definitions]
+    head = Fn(
+        fresh(task.problem, f"{task.head.name.partition('_')[0]}_1", taken=names).name, remaining
+    )
+    at = Fn(task.head.name, tuple(inner.get(u, u) for u in task.unknowns))
+    profile = replace(task, head=head, unknowns=remaining, likelihood=None, likelihood_head=None)
+    profile = replace(profile, domain=domain.define({head: at}))
+    inside = profile.inside()
+    raw = map_sums(task.objective, lambda total: substitute(total, inner))
+    objective = _simplified(substitute(raw, outer), inside)
+    lines: list[Line] = [head, at, ("full", substitute(task.objective, inner)), objective]
+    facts = {
+        "solved": [Given(chain([hat(u), value, shown[u]], "full")) for u, value in solved.items()],
+        "dependent": any(value.has(*remaining) for value in solved.values()),
+        "profile": inside.holds(chain(lines, task.detail)),
+        "remaining": remaining,
+    }
+    # What was eliminated is no longer free, so no condition speaks of it.
+    left = tuple(c for c in domain.conditions if not c.has(*solved))
+    domain = replace(profile.domain, conditions=left).define({head: objective})
+    return replace(profile, objective=objective, domain=domain), facts, letters
+
+
+def _simplified(node: Node, task: Task) -> Node:
+    tidy = informed(task.unknowns, task.domain)
+
+    def gathered(total: Stat) -> Node:
+        return total.map(lambda body: _gathered(body, task))
+
+    terms = []
+    for term in b.terms(expanded(task.tidy(map_sums(node, gathered)), task.unknowns, task.domain)):
+        forms = [term, tidy(term), simplest(term, task.domain, task.unknowns)]
+        terms.append(min(forms, key=lambda form: size(form) + 3 * len(statistics(form))))
+    return task.tidy.collect(b.add(*terms))
+
+
+def _gathered(node: Node, task: Task) -> Node:
+    """Each bracket by powers of the unknowns: y − (ȳ − βx̄) − βx = y − ȳ − β(x − x̄)."""
+    node = node.map(lambda child: _gathered(child, task))
+    if len(b.terms(node)) > 2 and node.has(*task.unknowns):
+        groups = task.tidy.grouped(node, task.unknowns).items()
+        return b.add(*(task.tidy.scaled(c, f) for f, c in groups))
+    return node

@@ -1,0 +1,99 @@
+"""One unknown on an interval, and an objective with a derivative: the sign of the score decides."""
+
+from __future__ import annotations
+
+from msgspec.structs import replace
+
+from symmle.derive import score as derivatives
+from symmle.derive.assuming import Decider
+from symmle.derive.equation import rejection, solution
+from symmle.derive.maximum import candidates, ends, peak
+from symmle.derive.maximum.exceptions import exceptional
+from symmle.derive.roots import Zeros, zeros
+from symmle.derive.sums import separate
+from symmle.derive.task import Finding, Task
+from symmle.derive.values import with_numbers
+from symmle.notation import build as b
+from symmle.notation.tree import ZERO, Call, Cases, Interval, Node, walk
+from symmle.results.claims import Given
+from symmle.results.steps import Step
+
+_ROUGH = ("abs", "sign", "floor", "ceil", "min", "max", "indicator")
+
+
+def is_smooth(node: Node, *unknowns: Node) -> bool:
+    """Whether no kink or jump depends on these unknowns."""
+    return not any(
+        any(condition.has(*unknowns) for condition in part.conditions)
+        if isinstance(part, Cases)
+        else isinstance(part, Call) and part.name in _ROUGH and part.has(*unknowns)
+        for part in walk(node)
+    )
+
+
+def maximize(task: Task) -> Finding | None:
+    if not isinstance(task.range, Interval) or not is_smooth(task.objective, task.unknown):
+        return None
+    step, score = derivatives.first(task, task.unknown)
+    conditions = _typical(task, score)
+    typical = task.assuming(*conditions)
+    for forms in _rewritings(typical, score):
+        if found := zeros(forms[-1], typical):
+            break
+    else:
+        return None
+    conditions += found.conditions
+    finding = _argue(typical.assuming(*found.conditions), forms, found)
+    if finding is None:
+        return None
+    steps = [step]
+    if conditions:
+        steps.append(Step("solution", "solution/assume", {"conditions": [*map(Given, conditions)]}))
+    remarks = exceptional(task, score, conditions, finding)
+    return replace(
+        finding,
+        steps=(*steps, *finding.steps, *remarks),
+        conditions=(*conditions, *finding.conditions),
+    )
+
+
+def _typical(task: Task, score: Node) -> list[Node]:
+    """That no term of the score is missing, as it is for k = 0 or k = n."""
+    decide = Decider(task)
+    if task.general:
+        for coefficient in task.tidy.grouped(score, task.head.args).values():
+            decide.certain(coefficient)
+    return decide.conditions
+
+
+def _rewritings(task: Task, score: Node) -> list[list[Node]]:
+    """Ways to a formula that can be solved: with the sums split up, then with their values."""
+    forms = [score, task.tidy(separate(score, [task.unknown], task.inside().domain))]
+    valued = task.tidy(with_numbers(forms[-1], task.domain))
+    return [forms] if valued == forms[-1] else [forms, [*forms, valued]]
+
+
+def _argue(task: Task, forms: list[Node], found: Zeros) -> Finding | None:
+    if found.sign == 0:
+        return ends.constant(task)
+    steps = solution(task, forms, found) if found.coefficients else []
+    if len(found.coefficients) == 2 and found.roots[0].outside:
+        facts = {
+            "reason": rejection(task, found, found.roots[0]),
+            "on_end": 0 in (found.roots[0].low, found.roots[0].high),
+            "unknown": task.unknown,
+        }
+        steps.append(Step("solution", "solution/outside", facts))
+    possible = [root for root in found.roots if not root.outside]
+    if not found.coefficients:
+        steps.append(
+            Step("solution", "solution/never", {"equation": Given(b.equal(forms[0], ZERO))})
+        )
+    finding: Finding | None
+    if not possible:
+        finding = ends.monotone(task, forms[-1], rising=found.sign > 0)
+    elif len(possible) == 1 and possible[0].before > 0 > possible[0].after:
+        finding = peak.single(task, forms, found, possible[0])
+    else:
+        finding = candidates.compare(task, possible)
+    return finding and finding.after(*steps)

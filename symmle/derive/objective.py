@@ -1,0 +1,179 @@
+"""From the likelihood to the task: prior, feasible set, logarithm, and a summary's numbers."""
+
+from __future__ import annotations
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from symmle.derive.chains import Line, chain
+from symmle.derive.likelihood import Likelihood, likelihood
+from symmle.derive.logs import Logs
+from symmle.derive.maximum import support
+from symmle.derive.model import Established
+from symmle.derive.names import fresh
+from symmle.derive.options import Detail
+from symmle.derive.products import Products
+from symmle.derive.summaries import summarized
+from symmle.derive.sums import entangled, separate
+from symmle.derive.task import Task
+from symmle.derive.values import close_value
+from symmle.errors import ProblemError
+from symmle.notation import build as b
+from symmle.notation import sets
+from symmle.notation.tree import Finite, Fn, Node, Stat, walk
+from symmle.problem.likelihood import feasible
+from symmle.problem.records import Problem
+from symmle.results.claims import Given, Holds
+from symmle.results.steps import Step
+from symmle.verify.domains import domain_of
+
+
+class Objective(Struct, frozen=True):
+    """The steps up to the function to maximize. `bounds` are conditions that no range expresses."""
+
+    steps: tuple[Step, ...]
+    task: Task
+    bounds: tuple[Node, ...]
+    conditions: tuple[Node, ...]
+
+
+def objective(established: Established, detail: Detail) -> Objective:
+    problem = established.problem
+    # A summary says nothing of the other statistics, so the algebra is done for any sample.
+    summaries = any(sample.summary for sample in problem.samples)
+    unsummarized = tuple(replace(sample, summary=()) for sample in problem.samples)
+    domain = domain_of(replace(problem, samples=unsummarized))
+    built = likelihood(established, domain, feasible(problem), detail)
+    letter = fresh(problem, "ell", "l", "G")
+    if problem.priors:
+        built = _posterior(problem, built, detail)
+        letter = fresh(problem, "h", "G", "H", taken=[*established.heads, built.head])
+    head = Fn(letter.name, problem.unknowns)
+    product = built.domain.definitions[built.head]
+    task = Task(
+        problem,
+        b.log(product),
+        head,
+        problem.unknowns,
+        built.domain.define({head: b.log(product)}),
+        general=is_general(problem),
+        detail=detail,
+        likelihood=product,
+        likelihood_head=built.head,
+    )
+    steps, bounds, assumed = list(built.steps), built.conditions, tuple[Node, ...]()
+    if isinstance(task.range, Finite) and len(task.unknowns) == 1 and not summaries:
+        whole = b.mul(product, *(b.call("indicator", bound) for bound in bounds))
+        domain = task.domain.define({built.head: whole, head: b.log(whole)})
+        task = replace(task, objective=b.log(whole), likelihood=whole, domain=domain)
+        return Objective(tuple(steps), task, (), ())
+    if summaries:
+        task, logarithm = _logarithm(task.assuming(*bounds))
+        task, bounds, step = summarized(task.without(bounds), bounds)
+        steps += [logarithm, step]
+    if bounds:
+        narrowed = support.narrow(task, bounds)
+        task, bounds, assumed = narrowed.task, narrowed.bounds, narrowed.conditions
+        steps.append(narrowed.step)
+    if not summaries:
+        task, step = _logarithm(task)
+        steps.append(step)
+        _refuse_degenerate(task)
+    constraints = (part for whole in problem.constraints for part in sets.conjuncts(whole))
+    return Objective(tuple(steps), task, (*bounds, *constraints), assumed)
+
+
+def is_general(problem: Problem) -> bool:
+    """Whether the estimate is a formula and not a number."""
+    letters = [known.symbol for known in problem.known if known.value is None]
+    return bool(letters) or any(sample.general for sample in problem.samples)
+
+
+def _posterior(problem: Problem, built: Likelihood, detail: Detail) -> Likelihood:
+    """The likelihood times the priors, which is the posterior density up to a constant."""
+    products = Products(problem.unknowns, built.domain)
+    letters: list[Fn] = []
+    for prior in problem.priors:
+        letter = fresh(problem, "p", "q", "w", taken=letters)
+        letters.append(Fn(letter.name, (prior.parameter,)))
+    head = Fn(fresh(problem, "g", "Q", taken=letters).name, problem.unknowns)
+    densities: dict[Node, Node] = {
+        f: p.density for f, p in zip(letters, problem.priors, strict=True)
+    }
+    powers = [*built.powers, *(power for p in densities.values() for power in products.powers(p))]
+    merged = products.merged(powers)
+    written = b.mul(products.tree(built.powers), *densities.values())
+    supports = [sets.membership(p.parameter, sets.closure(p.support)) for p in problem.priors]
+    domain = built.domain.define({**densities, head: b.mul(built.head, *letters)})
+    lines: list[Line] = [head, domain.definitions[head], ("normal", written), products.tree(merged)]
+    facts = {
+        "priors": [
+            {
+                "named": p.named,
+                "parameter": p.parameter,
+                "density": Given(b.equal(f, p.density)),
+                "support": Given(sets.membership(p.parameter, p.support)),
+            }
+            for f, p in zip(letters, problem.priors, strict=True)
+        ],
+        "product": Holds(chain(lines, detail), domain.where(*supports)),
+    }
+    ranges = {
+        prior.parameter: sets.intersect(domain.ranges[prior.parameter], sets.closure(prior.support))
+        for prior in problem.priors
+    }
+    if sets.EMPTY in ranges.values():
+        raise ProblemError("the prior is zero on the parameter's whole range", key="prior")
+    domain = replace(domain, ranges={**domain.ranges, **ranges})
+    return Likelihood(
+        (*built.steps, Step("likelihood", "likelihood/posterior", facts)),
+        head,
+        tuple(merged),
+        built.conditions,
+        domain.define({head: products.tree(merged)}),
+    )
+
+
+def _logarithm(task: Task) -> tuple[Task, Step]:
+    assert task.likelihood_head is not None
+    inside = task.inside()
+    laws = list(Logs(task.unknowns, inside.domain).lines(task.objective))
+    result = laws[-1][1] if laws else task.objective
+    if _has_unknown_in_and_out(result, task):
+        freed = task.tidy.expand(separate(result, task.unknowns, inside.domain), task.unknowns)
+        if not entangled(freed, task.unknowns):
+            laws.append(("expand", result := task.tidy.collect(freed)))
+    lines: list[Line] = [task.head, b.log(task.likelihood_head), ("full", task.objective)]
+    lines += [("normal", line) for _, line in laws[:-1]]
+    facts = {
+        "likelihood": task.likelihood_head,
+        "logarithm": inside.holds(chain([*lines, result], task.detail)),
+        "laws": [name for name, _ in laws],
+        "posterior": bool(task.problem.priors),
+    }
+    task = replace(task, objective=result, domain=task.domain.define({task.head: result}))
+    return task, Step("log-likelihood", "likelihood/logarithm", facts)
+
+
+def _has_unknown_in_and_out(node: Node, task: Task) -> bool:
+    """As in Σ(xᵢ − θ)²/(2θ), which is easier to differentiate once the square is opened."""
+    return any(
+        isinstance(factor, Stat)
+        and factor.has(unknown)
+        and any(other.has(unknown) for other in factors if other is not factor)
+        for unknown in task.unknowns
+        for term in b.terms(node)
+        for factors in [b.factors(getattr(term, "arg", term))]
+        for factor in factors
+    )
+
+
+def _refuse_degenerate(task: Task) -> None:
+    """An observation at which the density is 0 or infinite for every parameter value."""
+    if task.general:
+        return
+    for node in walk(task.objective):
+        if isinstance(node, Stat) and not node.has(*task.unknowns):
+            if close_value(node, task.domain) is None:
+                cause = "the density is zero or infinite at an observation, whatever the parameters"
+                raise ProblemError(cause, key="data")

@@ -1,0 +1,322 @@
+"""Where a formula is zero in the unknown's range, and its sign in between.
+
+The formula must be a known sign times a polynomial in one monotone function u of the unknown,
+such as θ, θ², e^θ or (1 − θ)¹⁰. Every sign comes from a certificate or a stated assumption.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import cmp_to_key
+from math import gcd
+
+from flint import ctx, fmpq_poly
+from msgspec import Struct
+
+from symmle.derive.assuming import Decider, Undecided
+from symmle.derive.forms import oriented
+from symmle.derive.sums import entangled, informed
+from symmle.derive.task import Task
+from symmle.derive.values import DIGITS
+from symmle.notation import build as b
+from symmle.notation.calculus import derivative
+from symmle.notation.order import infinite
+from symmle.notation.rational import Poly, Ring
+from symmle.notation.tidy import positive_first
+from symmle.notation.tree import (
+    ONE,
+    TWO,
+    ZERO,
+    Add,
+    Call,
+    Div,
+    Interval,
+    Mul,
+    Neg,
+    Node,
+    Num,
+    PlusMinus,
+    Pow,
+    walk,
+)
+from symmle.verify.limits import limit
+from symmle.verify.signs import Sign
+
+_MAX_TERMS = 10  # a longer polynomial is not worth printing; Newton's method reads better
+
+
+class Root(Struct, frozen=True):
+    """A real root u of the polynomial; `value` is the unknown there, if u can be reached.
+
+    `low` and `high` compare u with the ends of its interval: 1 inside, 0 on, −1 beyond, None unknown.
+    The formula has the signs `before` and `after` as the unknown passes the root.
+    """
+
+    u: Node
+    value: Node | None
+    exact: bool
+    low: int | None
+    high: int | None
+    before: int
+    after: int
+
+    @property
+    def inside(self) -> bool:
+        return self.low == self.high == 1
+
+    @property
+    def outside(self) -> bool:
+        return self.low in (0, -1) or self.high in (0, -1)
+
+
+class Zeros(Struct, frozen=True):
+    """The roots in the unknown's order, of the polynomial with these `coefficients` (0th first).
+
+    `sign` is the formula's sign when no root can be inside; it is 0 for a formula that is 0.
+    `formula` is the quadratic formula with the coefficients in it.
+    """
+
+    u: Node
+    ends: Interval
+    rising: bool
+    coefficients: tuple[Node, ...]
+    roots: tuple[Root, ...]
+    sign: int
+    formula: Node | None = None
+    conditions: tuple[Node, ...] = ()
+
+
+def zeros(formula: Node, task: Task) -> Zeros | None:
+    """The analysis, or None where it does not apply."""
+    unknown = task.unknown
+    high_powers = {
+        node.base
+        for node in walk(formula)
+        if isinstance(node, Pow)
+        and isinstance(node.base, Add)
+        and node.base.has(unknown)
+        and b.literal(node.exponent) not in (1, 2)
+    }
+    for opaque in [high_powers, set()] if len(high_powers) == 1 else [set()]:
+        try:
+            return _Analysis(formula, task, opaque).zeros()
+        except Undecided:
+            continue
+    return None
+
+
+class _Analysis:
+    def __init__(self, formula: Node, task: Task, opaque: set[Add]) -> None:
+        assert isinstance(task.range, Interval)
+        self.range = task.range
+        self.unknown = task.unknown
+        self.decide = Decider(task)
+        self.tidy = informed(task.head.args, self.decide.task.domain)
+        self.ring = Ring(formula, unknowns=(task.unknown,), opaque=opaque)
+        self.top, self.bottom = self.ring.fraction(formula)
+
+    def zeros(self) -> Zeros:
+        if self.top.is_zero():
+            return Zeros(self.unknown, self.range, True, (), (), 0)
+        sign, critical = self._critical()
+        if not critical:
+            conditions = tuple(self.decide.conditions)
+            return Zeros(self.unknown, self.range, True, (), (), sign, None, conditions)
+        u, atom, stride = self._substitution([poly for poly, _ in critical])
+        rising = self.decide.needed(self.tidy(derivative(u, self.unknown))) > 0
+        ends = self._image(u, rising)
+        found: list[tuple[Node, bool, int]] = []
+        product, formula = self.ring.one, None
+        for poly, times in critical:
+            parts = self.ring.coefficients(poly, atom)[::stride]
+            lead = self.decide.needed(self.ring.factored(parts[-1]))
+            sign *= lead**times
+            product *= lead * poly
+            parts = [lead * part for part in parts]
+            formula = self._quadratic_formula(parts) if len(parts) == 3 else None
+            found += [(root, exact, times) for root, exact in self._real_roots(parts)]
+        if len(critical) > 1:
+            found.sort(key=cmp_to_key(lambda x, y: self.decide.needed(b.sub(x[0], y[0]))))
+        roots = list(self._placed(found, sign, u, ends, rising))
+        # Downwards from u = ∞, the sign turns at each root above the interval.
+        for root in roots:
+            sign *= root.before * root.after if root.high in (0, -1) else 1
+        parts = self.ring.coefficients(product, atom)[::stride]
+        if len(parts) > _MAX_TERMS:
+            raise Undecided
+        return Zeros(
+            u,
+            ends,
+            rising,
+            tuple(self._coefficient(part) for part in parts),
+            tuple(roots if rising else reversed(roots)),
+            sign,
+            formula if len(critical) == 1 else None,
+            tuple(self.decide.conditions),
+        )
+
+    def _coefficient(self, poly: Poly) -> Node:
+        return ZERO if poly.is_zero() else self.ring.factored(poly)
+
+    def _critical(self) -> tuple[int, list[tuple[Poly, int]]]:
+        """The sign of the factors that keep theirs, and the other factors with their powers."""
+        sign, changing, steady = 1, [], []
+        for poly, above in ((self.top, True), (self.bottom, False)):
+            content, factors = self.ring.factors(poly)
+            sign *= 1 if content > 0 else -1
+            for node, factor, times in factors:
+                if not above or not node.has(self.unknown):
+                    sign *= self.decide.needed(node) ** times
+                elif direction := self.decide.certain(node):
+                    steady.append((factor, times, direction))
+                else:
+                    changing.append((factor, times))
+        # A lone factor is solved even if it keeps its sign, to show the root that is out of range.
+        solvable = [entry for entry in steady if self._is_plain(entry[0])]
+        if not changing and len(solvable) == 1:
+            steady.remove(solvable[0])
+            changing.append(solvable[0][:2])
+        for _, times, direction in steady:
+            sign *= direction**times
+        return sign, changing
+
+    def _is_plain(self, poly: Poly) -> bool:
+        atoms = [atom for atom in self.ring.atoms_of(poly) if atom.has(self.unknown)]
+        linear = atoms == [self.unknown] and len(self.ring.coefficients(poly, self.unknown)) == 2
+        return linear and len(poly) > 1 and not self.decide.task.general
+
+    def _substitution(self, polys: list[Poly]) -> tuple[Node, Node, int]:
+        """u, as a power of the one atom that holds the unknown."""
+        atoms = {a for poly in polys for a in self.ring.atoms_of(poly) if a.has(self.unknown)}
+        if len(atoms) > 1 or entangled(atom := atoms.pop(), [self.unknown]):
+            raise Undecided
+        stride = 1
+        if self.decide.task.sign(atom) is Sign.POSITIVE:
+            parts = (enumerate(self.ring.coefficients(poly, atom)) for poly in polys)
+            stride = gcd(*(k for part in parts for k, c in part if not c.is_zero()))
+        return self.tidy(b.power(atom, stride)), atom, stride
+
+    def _image(self, u: Node, rising: bool) -> Interval:
+        """The interval that u sweeps."""
+        if u == self.unknown:
+            return self.range
+        domain = self.decide.task.domain
+        low = limit(u, self.unknown, self.range.low, "+", domain)
+        high = limit(u, self.unknown, self.range.high, "-", domain)
+        if low is None or high is None:
+            raise Undecided
+        if rising:
+            return Interval(low, high, self.range.low_open, self.range.high_open)
+        return Interval(high, low, self.range.high_open, self.range.low_open)
+
+    def _real_roots(self, parts: list[Poly]) -> list[tuple[Node, bool]]:
+        """The real roots, ascending, of an irreducible polynomial with a positive lead."""
+        domain = self.decide.task.domain
+        if len(parts) == 2:
+            root = ZERO if parts[0].is_zero() else self.ring.factored(-parts[0], parts[1])
+            return [(oriented(root, domain), True)]
+        if len(parts) == 3:
+            constant, middle, lead = parts
+            discriminant = middle * middle - 4 * lead * constant
+            if self.decide.needed(self.ring.tree(discriminant)) < 0:
+                return []
+            return [(self._quadratic_root(parts, side), True) for side in (-1, 1)]
+        if not all(part.is_constant() for part in parts):
+            raise Undecided
+        poly = fmpq_poly([0 if part.is_zero() else part.leading_coefficient() for part in parts])
+        with ctx.workdps(DIGITS + 10):
+            real = [root.real for root, _ in poly.complex_roots() if root.imag.is_zero()]
+            values = sorted(Fraction(root.str(DIGITS, radius=False)) for root in real)
+        return [(b.rounded(value, DIGITS), False) for value in values]
+
+    def _quadratic_root(self, parts: list[Poly], side: int) -> Node:
+        constant, middle, lead = parts
+        discriminant = middle * middle - 4 * lead * constant
+        content, factors = self.ring.factors(discriminant)
+        # Squares leave the root, numbers too: √(4n² + 16nS) = 2√(n² + 4nS).
+        outside = [b.power(f, k // 2) for f, _, k in factors if self._is_positive_square(f, k)]
+        inside = [b.power(f, k % 2 if self._is_positive_square(f, k) else k) for f, _, k in factors]
+        scale = self.tidy.term(b.sqrt(b.number(abs(content))))
+        left = b.number(content / scale.coefficient**2)
+        radical = b.mul(*outside, b.sqrt(self.ring.tidy(b.mul(left, *inside))))
+        common = _gcd(scale.coefficient, *(self.ring.factors(p)[0] for p in (middle, 2 * lead)))
+        unit = self.ring.constant(common)
+        radical = b.mul(b.number(side * scale.coefficient / common), radical)
+        top = positive_first(self.ring.tidy(b.add(self.ring.tree(-middle / unit), radical)))
+        return b.div(top, self.ring.factored(2 * lead / unit))
+
+    def _is_positive_square(self, factor: Node, times: int) -> bool:
+        return times > 1 and self.decide.task.sign(factor) is Sign.POSITIVE
+
+    def _quadratic_formula(self, parts: list[Poly]) -> Node | None:
+        constant, middle, lead = parts
+        if middle.is_zero():
+            return None
+        tree = self._coefficient
+        square = b.power(b.neg(tree(middle)) if isinstance(tree(middle), Neg) else tree(middle), 2)
+        product = b.mul(Num(Fraction(4)), tree(lead), tree(constant))
+        top = b.add(tree(-middle), PlusMinus(b.sqrt(b.sub(square, product))))
+        return b.div(top, b.mul(TWO, tree(lead)))
+
+    def _placed(
+        self, found: list[tuple[Node, bool, int]], top: int, u: Node, ends: Interval, rising: bool
+    ) -> Iterator[Root]:
+        """The roots, ascending in u, given the formula's sign `top` above them all."""
+        below = top * (-1) ** sum(times for _, _, times in found)
+        for root, exact, times in found:
+            above = below * (-1) ** times
+            low, high = self._gap(ends.low, root), self._gap(root, ends.high)
+            signs = (below, above) if rising else (above, below)
+            value = self._value(u, root) if low not in (0, -1) and high not in (0, -1) else None
+            yield Root(root, value, exact, low, high, *signs)
+            below = above
+
+    def _gap(self, low: Node, high: Node) -> int | None:
+        if infinite(low) or infinite(high):
+            return 1
+        return self.decide.certain(self.ring.tidy(b.sub(high, low)))
+
+    def _value(self, u: Node, root: Node) -> Node:
+        value = inverse(u, root, self.unknown)
+        if value is None:
+            raise Undecided
+        return root if u == self.unknown else self.ring.tidy(value)
+
+
+def _gcd(*values: Fraction) -> Fraction:
+    whole = [value for value in values if value]
+    scale = 1
+    for value in whole:
+        scale *= value.denominator
+    return Fraction(gcd(*(int(value * scale) for value in whole)), scale)
+
+
+def inverse(u: Node, value: Node, unknown: Node) -> Node | None:
+    """The unknown, given that u has this value. The base of a power is taken to be positive."""
+    if u == unknown:
+        return value
+    holding = [child for child in u.children() if child.has(unknown)]
+    if len(holding) != 1:
+        return None
+    rest = [child for child in u.children() if child is not holding[0]]
+    match u:
+        case Neg():
+            value = b.neg(value)
+        case Add():
+            value = b.sub(value, b.add(*rest))
+        case Mul():
+            value = b.div(value, b.mul(*rest))
+        case Div(top, bottom):
+            value = b.mul(value, bottom) if top.has(unknown) else b.div(top, value)
+        case Pow(base, exponent) if base.has(unknown):
+            value = b.sqrt(value) if exponent == TWO else Pow(value, b.div(ONE, exponent))
+        case Pow(base):
+            value = b.div(b.log(value), b.log(base))
+        case Call("sqrt"):
+            value = b.power(value, 2)
+        case Call("exp" | "log" as name):
+            value = b.call("log" if name == "exp" else "exp", value)
+        case _:
+            return None
+    return inverse(holding[0], value, unknown)

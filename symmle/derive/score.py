@@ -1,0 +1,79 @@
+"""The derivatives of an objective, term by term."""
+
+from __future__ import annotations
+
+from symmle.derive.chains import Line, chain
+from symmle.derive.sums import entangled, map_sums, summed
+from symmle.derive.task import Task
+from symmle.notation import build as b
+from symmle.notation.calculus import derivative
+from symmle.notation.rational import together
+from symmle.notation.tidy import size
+from symmle.notation.tree import Add, Deriv, Div, Mul, Neg, Node, Stat, Sym, walk
+from symmle.results.steps import Step
+
+
+def slope(task: Task, *by: Sym) -> Deriv:
+    """The symbol for a derivative of the objective: d for one parameter, ∂ for several."""
+    return Deriv(task.head, by, partial=len(task.head.args) > 1)
+
+
+def first(task: Task, by: Sym) -> tuple[Step, Node]:
+    """The step that differentiates the objective, and the score that it arrives at."""
+    task = task.inside()
+    raw, termwise, score = _forms(task, task.objective, by)
+    lines: list[Line] = [slope(task, by), ("normal", raw), ("normal", termwise), score]
+    facts = {
+        "by": by,
+        "derivative": task.holds(chain(lines, task.detail)),
+        "chain_rule": any(
+            isinstance(factor, Neg)
+            for node in walk(raw)
+            if isinstance(node, Mul)
+            for factor in node.factors[1:]
+        ),
+        "partial": len(task.head.args) > 1,
+        "digamma": next((node for node in walk(score) if b.argument(node, "digamma")), None),
+    }
+    return Step("derivative", "derivative/first", facts), score
+
+
+def second(task: Task, score: Node, *by: Sym) -> list[Line]:
+    """Lines from the symbol of a second derivative to its formula.
+
+    `score` is the derivative by the first of `by`; a single symbol stands for both.
+    """
+    raw, termwise, curvature = _forms(task.inside(), score, by[-1])
+    return [slope(task, by[0], by[-1]), ("full", raw), ("full", termwise), curvature]
+
+
+def differentiate(task: Task, node: Node, by: Sym) -> Node:
+    """The derivative in its final form."""
+    return _forms(task.inside(), node, by)[-1]
+
+
+def _forms(task: Task, node: Node, by: Sym) -> tuple[Node, Node, Node]:
+    """The derivative with each rule's factors, with each term simplified, and collected."""
+    raw = derivative(node, by)
+    termwise = b.add(*(_simplest(task, term) for term in b.terms(raw)))
+    return raw, termwise, task.tidy.collect(termwise)
+
+
+def _simplest(task: Task, term: Node) -> Node:
+    unknowns = task.head.args
+
+    def pulled(total: Stat) -> Node:
+        if not total.has(*unknowns):
+            return total
+        body = b.add(*(_simplest(task, part) for part in b.terms(total.body)))
+        return summed(body, total.scope, unknowns, task.domain)
+
+    term = task.tidy(map_sums(term, pulled))
+    if entangled(term, unknowns) or not any(map(_has_fraction_inside, walk(term))):
+        return term
+    return min(term, together(term, unknowns), key=size)
+
+
+def _has_fraction_inside(node: Node) -> bool:
+    """Whether this is a bracket that a common denominator or a cancellation could shorten."""
+    return isinstance(node, Add) and any(isinstance(part, Div | Mul) for part in walk(node))

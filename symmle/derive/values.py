@@ -1,0 +1,88 @@
+"""Putting the data into a formula."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+from symmle.errors import Unsolved
+from symmle.notation import build as b
+from symmle.notation.evaluate import exact, precise
+from symmle.notation.tree import Node, Relation, Stat, Sym, substitute
+from symmle.results.claims import Domain
+from symmle.verify.domains import point_of
+
+DIGITS = 40
+_SHORT = 10**7  # a number with more digits than this one hides the algebra around it
+
+
+def quantities(node: Node, domain: Domain) -> Iterator[Node]:
+    """The statistics and symbols in a formula that do not range over the domain."""
+    if isinstance(node, Stat | Sym) and not node.has(*_free(domain)):
+        yield node
+    else:
+        for child in node.children():
+            yield from quantities(child, domain)
+
+
+def _free(domain: Domain) -> Iterator[Sym]:
+    return (symbol for symbol in domain.ranges if symbol not in domain.definitions)
+
+
+def exact_value(node: Node, domain: Domain) -> Node:
+    """The formula with every known value in it, and the arithmetic done."""
+    return exact(node, point_of(domain))
+
+
+def rational(node: Node, domain: Domain) -> Fraction | None:
+    return b.literal(exact_value(node, domain))
+
+
+def close_value(node: Node, domain: Domain) -> Fraction | None:
+    """The value to `DIGITS` digits; None unless it is one finite number."""
+    try:
+        value = precise(node, point_of(domain), DIGITS)
+    except Unsolved:
+        return None
+    return Fraction(value) if value.is_finite() else None
+
+
+def short_number(node: Node, domain: Domain) -> Node | None:
+    """The exact value, if it is a number that reads at a glance."""
+    value = rational(node, domain)
+    if value is None or max(abs(value.numerator), value.denominator) > _SHORT:
+        return None
+    shown = b.decimal(value, places=6)
+    return None if shown == b.number(value) and value.denominator > 100 else shown
+
+
+def numbers(node: Node, domain: Domain) -> dict[Node, Node]:
+    """Each quantity of the formula that has a rational value, with that value."""
+    values = {part: rational(part, domain) for part in quantities(node, domain)}
+    return {part: b.decimal(value, 6) for part, value in values.items() if value is not None}
+
+
+def with_numbers(node: Node, domain: Domain) -> Node:
+    return substitute(node, numbers(node, domain))
+
+
+def unfolded(node: Node, domain: Domain, keep: frozenset[Node] = frozenset()) -> Node:
+    """The formula with the symbols that a derivation defined written out, but for `keep`."""
+    while found := {
+        leaf: domain.definitions[leaf]
+        for leaf in node.leaves() - keep
+        if leaf in domain.definitions
+    }:
+        node = substitute(node, found)
+    return node
+
+
+def approximation(node: Node, domain: Domain, digits: int = 4) -> list[tuple[Relation, Node]]:
+    """The link that ends a chain in decimals: `= 0.7`, `≈ 0.6268`, or none for such a number."""
+    value = rational(node, domain)
+    if value is not None and (shown := b.decimal(value, 6)) != b.number(value):
+        return [] if shown == node else [("=", shown)]
+    if value is not None and value.denominator == 1:
+        return [] if b.number(value) == node else [("=", b.number(value))]
+    value = close_value(node, domain) if value is None else value
+    return [] if value is None else [("~=", b.rounded(value, digits))]
