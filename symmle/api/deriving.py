@@ -7,9 +7,11 @@ from numbers import Real
 from os import PathLike, fspath
 from typing import Any, Literal
 
+from msgspec.structs import replace
+
 from symmle import problem as problems
 from symmle.api.result import Result
-from symmle.derive.engine import derive as run_engine
+from symmle.derive import engine
 from symmle.derive.options import Detail, Options
 from symmle.errors import ProblemError
 from symmle.problem.declaration import DATA_KEYS, FILE_KEYS
@@ -19,6 +21,8 @@ from symmle.problem.records import Problem
 from symmle.render.settings import DETAILS, EXTRAS, STYLES, choose
 
 Source = Problem | Mapping[str, Any] | str | PathLike[str]
+
+_MODELS = (*MODEL_KEYS, "likelihood")
 
 
 def load(path: str | PathLike[str], **keys: Any) -> Problem:
@@ -41,8 +45,8 @@ def declared(source: Source | None, keys: Mapping[str, Any]) -> Problem:
 def _changed(declaration: Mapping[str, Any], keys: Mapping[str, Any]) -> dict[str, Any]:
     """A new model or new data replace the old, whichever keys held them."""
     replaced: set[str] = set()
-    if keys.keys() & MODEL_KEYS:
-        replaced.update(MODEL_KEYS)
+    if keys.keys() & _MODELS:
+        replaced.update(_MODELS)
     if keys.keys() & DATA_KEYS:
         replaced.update(DATA_KEYS, () if "data_file" in keys else FILE_KEYS)
     changed = {key: value for key, value in declaration.items() if key not in replaced} | {**keys}
@@ -93,9 +97,14 @@ def options(
 
 
 def solve(problem: Problem, chosen: Options) -> Result:
-    derivation = run_engine(problem, chosen)
-    if chosen.extras and derivation.outcome != "unsolved":
+    solution = engine.solve(problem, chosen)
+    derivation = solution.derivation
+    if chosen.style == "notes":
+        from symmle.derive.notes import wrap
+
+        derivation = wrap(solution)
+    if chosen.extras:
         from symmle.inference import extend
 
-        derivation = extend(problem, derivation, chosen)
+        derivation = extend(replace(solution, derivation=derivation), chosen)
     return Result(problem, derivation, chosen)

@@ -26,7 +26,7 @@ from symmle.results.steps import Step
 
 def posterior(task: Task) -> list[Step]:
     """The step that names the posterior of a task with a prior, or none if no family fits."""
-    if len(task.unknowns) != 1 or task.likelihood_head is None:
+    if not task.problem.priors or len(task.unknowns) != 1 or task.likelihood_head is None:
         return []
     [prior], unknown, inside = task.problem.priors, task.unknown, task.inside()
     try:
@@ -53,7 +53,7 @@ def posterior(task: Task) -> list[Step]:
         "restated": before is not None
         and (not prior.named or prior.named.name != before.named.name),
     }
-    return [Step("likelihood", "posterior/named", facts)] if accepted(claim) else []
+    return [Step("conclusion", "posterior/named", facts)] if accepted(claim) else []
 
 
 def _families(unknown: Sym, preferred: Named | None) -> Iterator[Distribution]:

@@ -7,7 +7,7 @@ from math import isclose
 from msgspec import Struct
 from msgspec.structs import replace
 
-from symmle.derive import invariance
+from symmle.derive import conjugate, invariance
 from symmle.derive.checking import check
 from symmle.derive.conclusion import Conclusion
 from symmle.derive.maximum import choice, hessian
@@ -101,7 +101,7 @@ def _solved(
         applied, functions = invariance.apply(
             established.problem, point, conclusion.domain(point), finding.exact
         )
-        ending += [*applied, *_beside_the_mle(established, options)]
+        ending += [*applied, *conjugate.posterior(run.task), *_beside_the_mle(established, options)]
     if general:
         [point] = general.finding.points
         formula = general.conclusion.formula

@@ -1,0 +1,46 @@
+"""The bias and variance of each estimator, beside the Cramér–Rao bound."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from symmle.derive import forms
+from symmle.derive.chains import chain
+from symmle.derive.names import hat
+from symmle.derive.task import interior
+from symmle.inference.sampling import spread
+from symmle.notation import build as b
+from symmle.notation.rational import is_zero
+from symmle.notation.tree import Moment, Node, Obs, Sym, substitute
+from symmle.problem import general
+from symmle.problem.records import Problem
+from symmle.results.claims import Given, Holds
+from symmle.results.steps import Step
+from symmle.verify.domains import domain_of
+
+
+def bias(problem: Problem, symbol: Sym, estimator: Node, bounds: Mapping[Sym, Node]) -> list[Step]:
+    """Raises `Unsolved` where the mean or the variance has no closed form."""
+    problem = general(problem)
+    found = spread(problem, estimator)
+    name = hat(symbol)
+    domain = interior(domain_of(problem), problem.unknowns).define({name: estimator})
+    domain = domain.where(*found.conditions)
+    mean, variance = (forms.simplest(x, domain, [symbol]) for x in (found.mean, found.variance))
+    expectation, excess = Moment("E", name), b.sub(mean, symbol)
+    unbiased = is_zero(excess)
+    capitals = {Obs(s.variable.name, s.scope.index): s for s in problem.samples}
+    random = substitute(estimator, {x: Obs(x.column, x.index, True) for x in capitals})
+    shortfall = [b.sub(expectation, symbol), forms.simplest(excess, domain, [symbol])]
+    facts = {
+        "estimator": Given(b.equal(name, random)),
+        "name": name,
+        "route": found.route,
+        "working": [law.claim(worked) for law, worked in found.working],
+        "where": [Given(condition) for condition in dict.fromkeys(found.conditions)],
+        "mean": Holds(b.equal(expectation, symbol if unbiased else mean), domain),
+        "variance": Holds(b.equal(Moment("Var", name), variance), domain),
+        "bias": None if unbiased else Holds(chain(shortfall, "full"), domain),
+        "efficient": unbiased and symbol in bounds and is_zero(b.sub(variance, bounds[symbol])),
+    }
+    return [Step("information", "information/bias", facts)]

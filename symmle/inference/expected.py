@@ -1,0 +1,212 @@
+"""Expected (Fisher) information, and the Cramér–Rao bound."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from msgspec import Struct
+
+from symmle.derive import forms
+from symmle.derive.chains import chain
+from symmle.derive.logs import expanded
+from symmle.derive.model.law import Law, Worked, opened, written_sum
+from symmle.derive.sums import summed
+from symmle.inference import matrices
+from symmle.inference.fit import Fit
+from symmle.inference.matrices import Square
+from symmle.notation import build as b
+from symmle.notation import sets
+from symmle.notation.calculus import derivative
+from symmle.notation.evaluate import over
+from symmle.notation.tidy import Tidy, size
+from symmle.notation.tree import ONE, ZERO, Big, Cases, Deriv, Fn, Matrix, Moment, Node, Sym, walk
+from symmle.problem.likelihood import density_at, each, has_exact
+from symmle.results.claims import Given, Holds
+from symmle.results.steps import Step
+from symmle.verify.domains import constant
+
+MAX_PARAMETERS = 3
+_MAX_FORMULA = 60  # nodes
+
+
+class Expected(Struct, frozen=True):
+    """The information in all the observations; it may still hold integrals."""
+
+    steps: tuple[Step, ...]
+    total: Square
+
+    @property
+    def closed(self) -> bool:
+        entries = (entry for row in self.total for entry in row)
+        return not any(isinstance(node, Big | Moment) for e in entries for node in walk(e))
+
+
+class _Observation:
+    """The information in one observation of a sample, and the working that shows it."""
+
+    def __init__(self, fit: Fit, law: Law, head: Fn) -> None:
+        self.fit, self.law, self.head = fit, law, head
+        sample = law.sample
+        self.domain = law.interior.ranging(sample.variable, opened(sample.support))
+        self.tidy = Tidy(fit.free)
+        self.piecewise = isinstance(sample.density, Cases)
+        self.derivatives: list[Holds] = []
+        self.moments: dict[Node, Worked] = {}
+        self.sums: list[Holds] = []
+        if not self.piecewise:
+            self.logarithm = expanded(b.log(sample.density), fit.free, self.domain)
+            self.domain = self.domain.define({head: sample.density})
+
+    def entry(self, row: Sym, column: Sym) -> Node:
+        return self._by_branch(row, column) if self.piecewise else self._by_curvature(row, column)
+
+    def _by_curvature(self, row: Sym, column: Sym) -> Node:
+        """−E[∂² ln f], with each factor that depends on the variable taken on its own."""
+        law, variable = self.law, self.law.sample.variable
+        second = self.tidy(derivative(self.tidy(derivative(self.logarithm, row)), column))
+        second = b.add(*(forms.simplest(t, self.domain, self.fit.free) for t in b.terms(second)))
+        symbol = Deriv(b.log(self.head), (row, column), partial=True)
+        self.derivatives.append(Holds(b.equal(symbol, second), self.domain))
+        terms = []
+        for factor, coefficient in self.tidy.grouped(second, [variable]).items():
+            if factor != ONE and factor not in self.moments:
+                self.moments[factor] = law.expectation(factor)
+            terms.append(
+                b.neg(b.mul(coefficient, ONE if factor == ONE else self.moments[factor].value))
+            )
+        total = b.add(*terms)
+        if any(isinstance(node, Big) for node in walk(total)):
+            return b.neg(law.written(Moment("E", second)))
+        return min(law.shortest(total), forms.simplest(total, self.domain), key=size)
+
+    def _by_branch(self, row: Sym, column: Sym) -> Node:
+        """The sum or integral of (∂f)(∂f)/f, cell by cell or branch by branch."""
+        law, sample = self.law, self.law.sample
+
+        def weight(formula: Node) -> Node:
+            first, second = (self.tidy(derivative(formula, symbol)) for symbol in (row, column))
+            top = b.power(first, 2) if row == column and first != ZERO else b.mul(first, second)
+            return b.div(top, formula)
+
+        parts = []
+        for formula, values in law.branches(sample.support) if not sample.table else ():
+            listed = sets.members(values) if sample.discrete else None
+            if listed is None:
+                parts.append(over(law.shortest(weight(formula)), sample.variable, values))
+            parts += [weight(law.tidy(density_at(sample, value))) for value in listed or ()]
+        parts += [weight(cell) for _, cell in sample.table]
+        total = written_sum(parts)
+        worked = law.work(total, total)
+        if size(total) <= 2 * _MAX_FORMULA and worked.closed and worked.value != total:
+            self.sums.append(law.claim(worked))
+        return worked.value
+
+    def facts(self) -> dict[str, Any]:
+        law = self.law
+        moments = [worked for worked in self.moments.values() if worked.closed]
+        short = all(size(claim.statement) <= 2 * _MAX_FORMULA for claim in self.derivatives)
+        facts = {
+            "piecewise": self.piecewise,
+            "discrete": law.sample.discrete,
+            "sums": self.sums,
+            "derivatives": self.derivatives * short,
+            "moments": [law.claim(Worked((w.lines[0], w.value), w.conditions)) for w in moments]
+            * short,
+        }
+        if not self.piecewise:
+            facts["logarithm"] = Holds(b.equal(b.log(self.head), self.logarithm), self.domain)
+        return facts
+
+
+def expected(fit: Fit, heads: tuple[Fn, ...]) -> Expected:
+    problem, free = fit.problem, fit.free
+    letter = fit.letter("I", "K", "M")
+    steps, shares = [], []
+    for sample, head in zip(problem.samples, heads, strict=True):
+        law = Law(problem, sample)
+        given = tuple(symbol for symbol in (*law.ranges,) if symbol in head.given or symbol in free)
+        one = _Observation(
+            fit, law, Fn(head.name, head.args, head.given if not fit.tied else given)
+        )
+        square = matrices.symmetric(free, one.entry)
+        alone = len(problem.samples) == 1
+        name = Fn(f"{letter.name}_{1 if alone else sample.variable.name.upper()}", free)
+        value = matrices.written(square)
+        curvature = Deriv(b.log(one.head), (free[0], free[0]), partial=True)
+        facts = one.facts() | {
+            "first": not steps,
+            "alone": alone,
+            "several": len(free) > 1,
+            "draw": law.draw,
+            "name": name,
+            "definition": Given(b.equal(name, b.neg(law.written(Moment("E", curvature))))),
+            "value": _checked(one, name, square) if size(value) <= 3 * _MAX_FORMULA else None,
+        }
+        steps.append(Step("information", "information/expected", facts))
+        shares.append((law, square))
+    return _whole(fit, Fn(letter.name, free), steps, shares)
+
+
+def _checked(one: _Observation, name: Fn, square: Square) -> Holds:
+    """The claim, with the name defined apart from the algebra, as the variance of the score."""
+    law, density = one.law, one.law.sample.density
+
+    def moment(row: Sym, column: Sym) -> Node:
+        slopes = (
+            derivative(one.logarithm if not one.piecewise else b.log(density), s)
+            for s in (row, column)
+        )
+        return Moment("E", b.mul(*slopes))
+
+    meaning = matrices.written(matrices.symmetric(one.fit.free, moment))
+    return Holds(b.equal(name, matrices.written(square)), law.interior.define({name: meaning}))
+
+
+def _whole(fit: Fit, name: Fn, steps: list[Step], shares: list[tuple[Law, Square]]) -> Expected:
+    """The information of independent observations adds up."""
+    free, domain = fit.free, fit.task.domain
+
+    def entry(row: Sym, column: Sym) -> Node:
+        parts = []
+        for law, square in shares:
+            sample, one = law.sample, square[free.index(row)][free.index(column)]
+            if sample.covariates:
+                parts.append(summed(each(one, sample), sample.scope, free, domain))
+            else:
+                counts = [sample.scope.size] * has_exact(sample) + [g.count for g in sample.groups]
+                parts.append(b.mul(b.add(*counts), one))
+        return fit.task.tidy(b.add(*parts))
+
+    found = Expected((), matrices.symmetric(free, entry))
+    shown = matrices.written(found.total)
+    readable = found.closed and size(shown) <= 3 * _MAX_FORMULA
+    facts = {
+        "several": len(free) > 1,
+        "total": Given(b.equal(name, shown)) if readable else None,
+        "name": name,
+    }
+    if fit.numeric and (found.closed or (len(shares) == 1 and not shares[0][0].sample.covariates)):
+        at = fit.domain.define({symbol: fit.hatted(symbol) for symbol in free})
+        values = matrices.mapped(found.total, lambda e: b.rounded(constant(e, at)))
+        claim = b.rel(fit.hatted(name), "~=", matrices.written(values))
+        facts["fitted"] = Holds(claim, at.define({fit.hatted(name): shown}))
+    steps.append(Step("information", "information/total", facts))
+    return Expected(tuple(steps), found.total)
+
+
+def bounds(fit: Fit, found: Expected) -> dict[Sym, Node]:
+    """The least variance of an unbiased estimator of each parameter, where that is short."""
+    entries = [matrices.inverse_entry(found.total, j, j) for j in range(len(fit.free))]
+    if not found.closed or any(isinstance(n, Matrix) for entry in entries for n in walk(entry)):
+        return {}
+    short = [forms.simplest(entry, fit.task.domain) for entry in entries]
+    return dict(zip(fit.free, short, strict=True)) if max(map(size, short)) <= _MAX_FORMULA else {}
+
+
+def cramer_rao(fit: Fit, found: Expected, least: dict[Sym, Node]) -> Step:
+    name = Fn(fit.letter("I", "K", "M").name, fit.free)
+    domain = fit.task.domain.define({name: found.total[0][0]})
+    facts: dict[str, Any] = {"several": len(least) > 1, "name": name, "bounds": list(least.items())}
+    if len(least) == 1:
+        facts["bound"] = Holds(chain([b.div(ONE, name), *least.values()], "full"), domain)
+    return Step("information", "information/cramer_rao", facts)

@@ -1,0 +1,56 @@
+"""Small symmetric matrices of formulas."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from itertools import combinations_with_replacement
+
+from symmle.notation import build as b
+from symmle.notation.tree import ONE, ZERO, Matrix, Node, Sym
+
+Square = list[list[Node]]
+
+
+def symmetric(symbols: Sequence[Sym], entry: Callable[[Sym, Sym], Node]) -> Square:
+    found = {pair: entry(*pair) for pair in combinations_with_replacement(symbols, 2)}
+    return [
+        [found.get((row, column)) or found[column, row] for column in symbols] for row in symbols
+    ]
+
+
+def mapped(square: Square, change: Callable[[Node], Node]) -> Square:
+    changed = {entry: change(entry) for entry in dict.fromkeys(e for row in square for e in row)}
+    return [[changed[entry] for entry in row] for row in square]
+
+
+def written(square: Square) -> Node:
+    """The matrix, or its one entry."""
+    entries = tuple(entry for row in square for entry in row)
+    return Matrix(entries, len(square)) if len(square) > 1 else entries[0]
+
+
+def inverse_entry(square: Square, row: int, column: int) -> Node:
+    """An entry of the inverse, as a cofactor over the determinant of its own block."""
+    block = _block(square, row)
+    if column not in block:
+        return ZERO
+    minor = [[square[i][j] for j in block if j != column] for i in block if i != row]
+    whole = [[square[i][j] for j in block] for i in block]
+    entry = b.div(_determinant(minor), _determinant(whole))
+    return b.neg(entry) if (block.index(row) + block.index(column)) % 2 else entry
+
+
+def _block(square: Square, start: int) -> list[int]:
+    """The indices that a chain of nonzero entries links to this one."""
+    block = [start]
+    for index in block:
+        block += [j for j, entry in enumerate(square[index]) if entry != ZERO and j not in block]
+    return sorted(block)
+
+
+def _determinant(square: Square) -> Node:
+    if len(square) < 2:
+        return square[0][0] if square else ONE
+    if len(square) == 2:
+        return b.sub(b.mul(square[0][0], square[1][1]), b.mul(square[0][1], square[1][0]))
+    return Matrix(tuple(entry for row in square for entry in row), len(square), determinant=True)

@@ -1,0 +1,183 @@
+"""The method of moments, set beside maximum likelihood."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping
+from fractions import Fraction
+
+import numpy as np
+
+from symmle.derive import forms
+from symmle.derive.chains import chain
+from symmle.derive.elimination import solutions
+from symmle.derive.invariance import valued
+from symmle.derive.model.law import Law, Worked, accepted
+from symmle.derive.objective import is_general
+from symmle.derive.sums import informed
+from symmle.derive.values import close_value
+from symmle.errors import Unsolved
+from symmle.notation import build as b
+from symmle.notation import sets
+from symmle.notation.evaluate import Evaluator
+from symmle.notation.rows import Floats
+from symmle.notation.tidy import size
+from symmle.notation.tree import Moment, Node, Obs, Rel, Stat, Sym, Word, substitute
+from symmle.problem.likelihood import feasible
+from symmle.problem.records import Problem
+from symmle.results.claims import Domain, Given, Holds
+from symmle.results.steps import Derivation, Step, Table
+from symmle.verify.cloud import cloud_of, is_equation
+from symmle.verify.domains import constant, domain_of, point_of
+
+_HIGHEST = 4  # moment
+
+
+def _tilde(symbol: Sym) -> Sym:
+    return Sym(symbol.name, "tilde")
+
+
+def method_of_moments(problem: Problem, derivation: Derivation) -> list[Step]:
+    if (obstacle := _obstacle(problem)) is not None:
+        return [Step("moments", "moments/unfit", {"obstacle": obstacle})]
+    law = Law(problem, problem.samples[0])
+    ties = [
+        c
+        for whole in problem.constraints
+        for c in sets.conjuncts(whole)
+        if isinstance(c, Rel) and is_equation(c)
+    ]
+    pairs = list(_pairs(law, len(problem.unknowns) - len(ties)))
+    if len(pairs) + len(ties) < len(problem.unknowns):
+        return [Step("moments", "moments/unfit", {"obstacle": "missing"})]
+    tildes: dict[Node, Node] = {symbol: _tilde(symbol) for symbol in problem.unknowns}
+    equations = [b.equal(worked.value, statistic) for worked, statistic in pairs] + ties
+    facts = {
+        "several": len(pairs) > 1,
+        "model": [law.claim(worked) for worked, _ in pairs],
+        "where": [Given(c) for c in dict.fromkeys(c for w, _ in pairs for c in w.conditions)],
+        "equations": [Given(substitute(equation, tildes)) for equation in equations],
+    }
+    steps = [Step("moments", "moments/equations", facts)]
+    needed = [condition for worked, _ in pairs for condition in worked.conditions]
+    try:
+        return steps + _solved(problem, derivation, equations, needed)
+    except Unsolved:
+        return [*steps, Step("moments", "moments/unfit", {"obstacle": "unsolved"})]
+
+
+def _obstacle(problem: Problem) -> str | None:
+    if len(problem.samples) != 1:
+        return "samples" if problem.samples else "likelihood"
+    [sample] = problem.samples
+    if sample.groups or sample.covariates:
+        return "groups" if sample.groups else "covariates"
+    return "words" if any(isinstance(value, Word) for value, _ in sample.table) else None
+
+
+def _pairs(law: Law, count: int) -> Iterator[tuple[Worked, Node]]:
+    """The first moments that depend on the parameters, each with its counterpart in the sample."""
+    sample, unknowns = law.sample, law.problem.unknowns
+    x = Obs(sample.variable.name, sample.scope.index)
+    found = 0
+    for order in range(1, _HIGHEST + 1):
+        if found == count:
+            return
+        # With the mean matched, matching the variance is matching the second moment.
+        if order == 2 and found:
+            worked = law.moment(Moment("Var", sample.variable))
+            body = b.power(b.sub(x, Stat("mean", x, sample.scope)), 2)
+        else:
+            worked, body = law.expectation(b.power(sample.variable, order)), b.power(x, order)
+        if not worked.closed and not accepted(Holds(b.equal(*worked.lines), law.interior)):
+            return
+        if worked.value.has(*unknowns):
+            found += 1
+            yield worked, Stat("mean", body, sample.scope)
+
+
+def _solved(
+    problem: Problem, derivation: Derivation, equations: list[Rel], needed: list[Node]
+) -> list[Step]:
+    unknowns, general = problem.unknowns, is_general(problem)
+    domain, gaps = domain_of(problem), [b.sub(*equation.sides) for equation in equations]
+    tildes: dict[Node, Node] = {symbol: _tilde(symbol) for symbol in unknowns}
+    ranges = [sets.membership(p.symbol, p.range) for p in problem.parameters]
+    allowed = substitute(b.all_of([*ranges, *problem.constraints, *needed]), tildes)
+
+    def defined(point: Mapping[Sym, Node]) -> Domain:
+        return domain.define({_tilde(symbol): value for symbol, value in point.items()})
+
+    def solves(point: Mapping[Sym, Node]) -> bool:
+        return all(accepted(Holds(substitute(e, tildes), defined(point))) for e in equations)
+
+    points = [{k: _short(v, domain) for k, v in p.items()} for p in solutions(gaps, unknowns)]
+    points = [point for point in points if solves(point)]
+    exact = bool(points)
+    if not exact:
+        points = [_numerically(gaps, domain, derivation)]
+    # Of two roots, the one that is more often in range is meant.
+    point = max(points, key=lambda point: _share(allowed, defined(point)))
+    domain = defined(point)
+    results = []
+    for symbol in unknowns:
+        name, value = _tilde(symbol), point[symbol]
+        if general:
+            lines = chain([name, value], "full")
+        else:
+            lines = valued(value, domain, True, name) if exact else valued(name, domain, False)
+        results.append(Holds(lines, domain))
+    facts = {"exact": exact, "results": results, "general": general}
+    if not general:
+        facts["outside"] = not accepted(Holds(allowed, domain))
+        possible = (Holds(substitute(c, tildes), domain) for c in feasible(problem))
+        facts["impossible"] = not all(map(accepted, possible))
+    steps = [Step("moments", "moments/solution", facts)]
+    return (
+        steps + _compared(derivation, domain, general) if derivation.outcome == "unique" else steps
+    )
+
+
+def _short(value: Node, domain: Domain) -> Node:
+    return min(forms.simplest(value, domain), informed((), domain)(value), key=size)
+
+
+def _share(condition: Node, domain: Domain) -> float:
+    return float(cloud_of(domain).at.holds(condition).mean())
+
+
+def _numerically(gaps: list[Node], domain: Domain, derivation: Derivation) -> dict[Sym, Node]:
+    """The root near the maximum likelihood estimate."""
+    from scipy.optimize import root
+
+    start = {e.symbol: e.value for e in derivation.estimates if e.value is not None}
+    if len(start) < len(gaps):
+        raise Unsolved("there are no numbers to start from")
+    at = Evaluator(point_of(domain))
+    scales = [abs(constant(gap.children()[-1], domain)) or 1.0 for gap in gaps]
+
+    def residuals(values: Floats) -> list[float]:
+        here = at.bind(dict(zip(start, values.tolist(), strict=True)))
+        return [float(here.value(gap)) / scale for gap, scale in zip(gaps, scales, strict=True)]
+
+    with np.errstate(all="ignore"):
+        found = root(residuals, list(start.values()), method="lm", tol=1e-13).x
+        if not np.all(np.abs(residuals(found)) < 1e-9):
+            raise Unsolved("the moment equations have no root nearby")
+    return {symbol: b.rounded(Fraction(x), 15) for symbol, x in zip(start, found, strict=True)}
+
+
+def _compared(derivation: Derivation, domain: Domain, general: bool) -> list[Step]:
+    rows, same = [], True
+    for estimate in derivation.estimates:
+        name = _tilde(estimate.symbol)
+        if general:
+            if estimate.estimator is None:
+                return []
+            same &= accepted(Holds(b.equal(name, estimate.estimator), domain))
+            rows.append((estimate.symbol, domain.definitions[name], estimate.estimator))
+        elif estimate.value is not None and (value := close_value(name, domain)) is not None:
+            same &= math.isclose(value, estimate.value, rel_tol=1e-9)
+            rows.append((estimate.symbol, b.rounded(value), b.rounded(estimate.value)))
+    facts = {"same": same, "general": general, "both": Table((), tuple(rows))}
+    return [Step("moments", "moments/compared", facts)]
