@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 from msgspec import Struct
@@ -33,12 +33,13 @@ from symmle.notation.tree import (
 from symmle.results.claims import Domain, SampleSpace
 from symmle.verify.domains import point_of
 from symmle.verify.draws import FIRST_BATCH, draw, draw_sample, fit_summary, luck
-from symmle.verify.gaps import reach
+from symmle.verify.gaps import INTEGRAL, reach
 from symmle.verify.sweep import Link, Mask, Sweep, links
 
 _BATCHES = (FIRST_BATCH, 400, 6000)
 _BOUNDS: tuple[tuple[Reduction, Relation], ...] = (("min", ">="), ("max", "<="))
 _ENOUGH = 8
+_FEW = np.array([0, 1, 4, 5, 9, 10, 11, 13])  # readable points, then extreme samples
 _CELLS = 100_000  # points times rows, which bounds the work on a large data file
 
 
@@ -66,6 +67,14 @@ class Cloud:
             rows={k: sample(v) for k, v in self.point.rows.items()},
         )
         return Cloud(point, len(np.arange(self.count)[index]), self.ranges, self.conditions)
+
+    def thinned(self, *nodes: Node) -> Cloud:
+        """Fewer points, for a sweep over these trees: two if they hold an integral."""
+        return self.take(slice(2)) if INTEGRAL in reach(self.point, *nodes) else self._few
+
+    @cached_property
+    def _few(self) -> Cloud:
+        return self.take(_FEW[self.count > _FEW])
 
     def sweep(self, symbol: Sym) -> Sweep:
         return Sweep(self.at, self.count, symbol, self.ranges.get(symbol, REALS))

@@ -37,7 +37,7 @@ from symmle.notation.tree import (
 _PLAIN = 1e-11, 1e-13
 _NUMERICAL = 1e-7, 1e-8
 
-NUMERICAL, STEPPED, MOMENT = "numerical", "stepped", "moment"
+NUMERICAL, INTEGRAL, STEPPED, MOMENT = "numerical", "integral", "stepped", "moment"
 _LOOSE_ROUNDING = 1e-3  # for ≈ between formulas that show no digits
 
 
@@ -50,6 +50,8 @@ def traits(node: Node) -> frozenset[Node | str]:
             found |= {NUMERICAL}
         if isinstance(node, Cases) or build.argument(node, "indicator"):
             found |= {STEPPED}
+        if isinstance(node, Big | Moment):
+            found |= {INTEGRAL}
         if isinstance(node, Moment):
             found |= {MOMENT}
         if isinstance(node, Sym | Stat):
@@ -76,12 +78,17 @@ def gap(left: Node, right: Node, at: Evaluator, rounded: bool = False) -> tuple[
     """The sign of left − right, and the logarithm of its size.
 
     The sign is 0 where rounding may explain the difference, and nan where a side is undefined.
+    Among balls, the size of such a tie is its uncertainty.
     With `rounded`, the last digit shown counts as rounding too.
     """
     with np.errstate(all="ignore"):
         if isinstance(at.frame.arithmetic, Balls):
             sign, size = at.signed_log(Add((left, Neg(right))))
             sign = np.where(at.raw(left) == at.raw(right), 0.0, sign)
+            radius = np.frompyfunc(lambda x: float(x.rad().log()) if x.rad() else -np.inf, 1, 1)
+            size = np.where(
+                sign == 0, np.asarray(radius(at.raw(left) - at.raw(right)), float), size
+            )
         else:
             sign, size = _float_gap(left, right, at)
         if rounded:

@@ -12,7 +12,7 @@ from symmle.notation.order import infinite
 from symmle.notation.tree import Big, Call, Cases, Limit, Node, Pow, Relation, Stat, Sym
 from symmle.results.claims import Verdict
 from symmle.verify.cloud import Cloud
-from symmle.verify.gaps import NUMERICAL, STEPPED, difference, gap, reach, traits
+from symmle.verify.gaps import INTEGRAL, NUMERICAL, STEPPED, difference, gap, reach, traits
 from symmle.verify.sweep import Mask, steps
 from symmle.verify.witness import counterexample, is_large, is_rounded, persists, suspects
 
@@ -38,6 +38,8 @@ def weakest(verdicts: Iterable[Verdict]) -> Verdict:
 
 def relation(left: Node, op: Relation, right: Node, cloud: Cloud) -> Verdict:
     """At the cloud's points, and on both sides of each boundary of an indicator."""
+    if INTEGRAL in reach(cloud.point, left, right):
+        cloud = cloud.take(np.arange(0, cloud.count, 3))
     everywhere = np.ones(cloud.count, bool)
     if STEPPED not in traits(left) | traits(right):
         return compare(left, op, right, cloud.at, everywhere)
@@ -48,7 +50,7 @@ def relation(left: Node, op: Relation, right: Node, cloud: Cloud) -> Verdict:
     free = reach(cloud.point, *(side for pair in pairs for side in pair))
     for symbol in cloud.point.values:
         if symbol in free and verdict.status == "checked":
-            few = cloud.take(slice(12))
+            few = cloud.thinned(left, right)
             sweep = few.sweep(symbol)
             sweep.cross(pair for pair in pairs if _is_free(pair, few))
             at = few.at.bind({symbol: sweep.probes()})
@@ -110,9 +112,10 @@ def _fails(left: Node, op: Relation, right: Node, point: Point, loose: Iterable[
         sizes.append(float(size))
         if np.isnan(sign) or HOLDS[op](sign):
             return False
-        if sign == 0:  # a strict relation: only an exact tie is a failure
-            exact = NUMERICAL not in reach(point, left, right) or at.value(left) == at.value(right)
-            return bool(exact) and not is_large(point)
+        if sign == 0:
+            return not is_large(point) and (
+                bool(size == -np.inf) or _truly_tied(left, right, point)
+            )
         # A difference that a nudge of the point changes was made by rounding the point.
         return sizes[0] == sizes[-1] or abs(sizes[0] - sizes[-1]) < 0.1
 
@@ -121,13 +124,22 @@ def _fails(left: Node, op: Relation, right: Node, point: Point, loose: Iterable[
     return persists(fails, point, loose)
 
 
+def _truly_tied(left: Node, right: Node, point: Point) -> bool:
+    """Whether a tie among balls breaks a strict relation. That of 1 − e^(−10⁹) and 1 does not."""
+    at = Evaluator(point)
+    at.value(build.sub(left, right))
+    moderate = all(not x or 0.01 < abs(x) < 30 for x in point.values.values())
+    numbers = at.frame.arithmetic
+    return moderate and not (numbers.spilled or numbers.integrated)
+
+
 def _holds_precisely(left: Node, op: Relation, right: Node, point: Point) -> bool:
     if is_large(point):
         return False
     for digits in (60, _SLOW_DIGITS):
         at = Evaluator(point, digits)
         sign, size = gap(left, right, at, op == "~=")
-        if HOLDS[op](sign) or (is_rounded(point) and size < -20):
+        if HOLDS[op](sign) or (is_rounded(point) and sign != 0 and size < -20):
             return True
     return False
 

@@ -17,7 +17,6 @@ from symmle.verify.gaps import STEPPED, traits
 from symmle.verify.relations import compare, undecided, weakest
 from symmle.verify.sweep import steps
 
-_POINTS = 10
 _BLENDS = np.array([1.0, 0.3, 0.05, 0.003, -0.003, -0.05, -0.5])[:, None]
 
 
@@ -32,7 +31,7 @@ def _elsewhere(body: Node, places: Mapping[Sym, Node], cloud: Cloud) -> tuple[No
 
 def _successive(body: Node, op: Relation, symbol: Sym, cloud: Cloud, equations: bool) -> Verdict:
     """Compare the body at each value of a grid with the body at the next."""
-    few = cloud.take(slice(_POINTS))
+    few = cloud.thinned(body)
     sweep = few.sweep(symbol)
     sweep.cross(steps(body))
     grid = sweep.probes()
@@ -66,7 +65,7 @@ def monotone(claim: Monotone) -> Verdict:
 
 
 def maximizes(claim: Maximizes) -> Verdict:
-    cloud = cloud_of(claim.domain, loose=STEPPED in traits(claim.body)).take(slice(2 * _POINTS))
+    cloud = cloud_of(claim.domain, loose=STEPPED in traits(claim.body)).thinned(claim.body)
     best, at = _elsewhere(claim.body, claim.point, cloud)
     verdicts = [
         compare(claim.body, "<=", best, moved, cloud.admits(moved, rival))

@@ -17,12 +17,11 @@ from symmle.notation.rows import Floats
 from symmle.notation.tree import Finite, In, Logic, Node, Rel, Sym, walk
 from symmle.results.claims import Verdict
 from symmle.verify.cloud import Cloud, is_equation
-from symmle.verify.gaps import gap, reach
+from symmle.verify.gaps import gap
 from symmle.verify.relations import CHECKED, undecided, weakest
 from symmle.verify.sweep import NEAR, Mask, links, scale_of
 from symmle.verify.witness import counterexample, persists, suspects
 
-_POINTS = 12
 _ROOT = np.log(1e-2)  # at a root, the sides are this much closer than they are just beside it
 _BESIDE = np.array([-NEAR, 0.0, NEAR])
 
@@ -37,15 +36,22 @@ class _Probes:
 
     def __init__(self, at: Evaluator, roots: tuple[slice, slice, slice] | None) -> None:
         self.at, self.roots = at, roots
+        self.gaps: list[tuple[Floats, Floats]] = []
 
     def sign(self, left: Node, right: Node, rounded: bool) -> Floats:
         sign, size = gap(left, right, self.at, rounded)
+        self.gaps += [] if rounded else [(sign, size)]
         sign = np.where(size == np.inf, np.where(_is_infinite(left, right), sign, np.nan), sign)
         if self.roots and np.ndim(size) == self.at.frame.ndim:
             below, at, above = self.roots
             # At a pole or a jump the sides are no closer than beside it.
             sign[at][size[at] < np.fmin(size[below], size[above]) + _ROOT] = 0
         return sign
+
+    def resolved(self) -> bool:
+        """Whether every difference that was seen is larger than the doubt in every tie."""
+        doubt = max((np.where(s == 0, z, -np.inf).max() for s, z in self.gaps), default=-np.inf)
+        return not any(np.any((sign != 0) & (size < doubt)) for sign, size in self.gaps)
 
     def truth(self, condition: Node) -> Truth:
         both = choices(condition)
@@ -102,14 +108,14 @@ def equivalent(
 
     With `one_way`, it may have more.
     """
-    few = cloud.take(slice(_POINTS)) if symbol else cloud
+    few = cloud.thinned(*lines) if symbol else cloud
     inside, roots, at = np.ones(few.count, bool), None, few.at
     if symbol is not None:
-        few = _tied(symbol, few)
         sweep = few.sweep(symbol)
+        sweep.followers = _followers(symbol, few)
         sweep.cross(link for line in reversed(lines) for link in links(line))
-        at, roots = few.at.bind({symbol: sweep.probes()}), sweep.about_roots()
-        inside = few.admits(at, [symbol])
+        at, roots = sweep.place(sweep.probes()), sweep.about_roots()
+        inside = few.admits(at, [symbol, *sweep.followers])
         if roots:  # the values just beside a root serve only to recognize it
             beside = sweep.crowded(at.value(symbol))
             beside[roots[1]] = False
@@ -134,37 +140,29 @@ def equivalent(
     return weakest(verdicts()) if inside.any() else undecided("no-points")
 
 
-def _tied(symbol: Sym, cloud: Cloud) -> Cloud:
-    """Let another symbol follow, so that `symbol` can move under a constraint like p + q = 1."""
-    point, conditions, spent = cloud.point, list(cloud.conditions), {symbol}
+def _followers(symbol: Sym, cloud: Cloud) -> dict[Sym, Node]:
+    """Symbols that must follow, so that `symbol` can move under a constraint like p + q = 1."""
+    found: dict[Sym, Node] = {}
+    spent: set[Node] = {symbol}
     for equation in filter(is_equation, cloud.conditions):
-        if symbol in reach(point, equation):
-            for other in reversed([name for name in point.values if name not in spent]):
-                solved = (
-                    sets.solve_for(equation, other, cloud.ranges) if equation.has(other) else None
-                )
+        for other in reversed(list(cloud.point.values)):
+            if equation.has(symbol) and equation.has(other) and other not in spent:
+                solved = sets.solve_for(equation, other, cloud.ranges)
                 if isinstance(solved, Finite) and len(solved.items) == 1:
-                    point = replace(
-                        point, definitions={**point.definitions, other: solved.items[0]}
-                    )
-                    conditions.append(In(other, cloud.ranges[other]))
-                    spent.update(part for part in equation.leaves() if isinstance(part, Sym))
-                    break
-    return (
-        cloud
-        if point is cloud.point
-        else Cloud(point, cloud.count, cloud.ranges, tuple(conditions))
-    )
+                    found[other] = solved.items[0]
+                    spent |= equation.leaves()
+    return found
 
 
 def _confirmed(before: Node, after: Node, side: int, point: Point, moving: Sym | None) -> bool:
     def fails(at: Evaluator) -> bool:
-        if moving is None:
-            return bool(_broken(before, after, _Probes(at, None), False)[side])
-        x = at.value(moving)
-        beside = at.bind({moving: x + _BESIDE * scale_of(x)})
-        probes = _Probes(beside, (slice(0, 1), slice(1, 2), slice(2, 3)))
-        return bool(np.broadcast_to(_broken(before, after, probes, False)[side], 3)[1])
+        probes = _Probes(at, None)
+        if moving is not None:
+            x = at.value(moving)
+            beside = at.bind({moving: x + _BESIDE * scale_of(x)})
+            probes = _Probes(beside, (slice(0, 1), slice(1, 2), slice(2, 3)))
+        broken = np.broadcast_to(_broken(before, after, probes, False)[side], 3)
+        return bool(broken[1]) and probes.resolved()
 
     return persists(fails, point)
 

@@ -86,6 +86,12 @@ class Sweep:
         self.discrete = sets.is_discrete(values)
         self.grid = self._stacked(map(self._grid, sets.pieces(values)))
         self.roots = np.empty((0, count))
+        self.followers: dict[Sym, Node] = {}  # symbols that move with this one
+
+    def place(self, values: Floats) -> Evaluator:
+        at = self.at.bind({self.symbol: values})
+        following = {name: at.value(formula) for name, formula in self.followers.items()}
+        return at.bind(following) if following else at
 
     def _stacked(self, parts: Iterable[Floats]) -> Floats:
         rows = [np.atleast_2d(part) + np.zeros(self.count) for part in parts]
@@ -122,7 +128,7 @@ class Sweep:
         )
 
     def moves(self, node: Node) -> bool:
-        return self.symbol in reach(self.at.point, node)
+        return not reach(self.at.point, node).isdisjoint([self.symbol, *self.followers])
 
     def cross(self, pairs: Iterable[Link]) -> None:
         """Add the roots of these links to `roots`. Those that state their root come first."""
@@ -176,7 +182,7 @@ class Sweep:
         for left, right in pairs:
             if probes is None:
                 probes = np.sort(self.probes(), axis=0)
-                at = self.at.bind({self.symbol: probes})
+                at = self.place(probes)
             sign = np.broadcast_to(difference(left, right, at)[0], probes.shape)
             crossing = sign[1:] * sign[:-1] < 0
             if not self.discrete:
@@ -209,7 +215,7 @@ class Sweep:
                 [low + even[:-1] * width, high[None], np.clip(guess + fine * width, low, high)]
             )
             cuts.sort(axis=0)
-            sign, size = difference(left, right, self.at.bind({self.symbol: cuts}))[:2]
+            sign, size = difference(left, right, self.place(cuts))[:2]
             first = np.maximum((sign != sign[:1]).argmax(axis=0, keepdims=True), 1)
             (low, high), (before, after) = (
                 np.take_along_axis(x, np.concatenate([first - 1, first]), 0) for x in (cuts, size)

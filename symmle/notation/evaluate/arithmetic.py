@@ -121,6 +121,7 @@ class Arithmetic:
     def __init__(self) -> None:
         self.spilled = False
         self.unconverged = False
+        self.integrated = False  # quadrature was used, which is slow and good to 11 digits
 
     def working(self) -> AbstractContextManager[Any]:
         return np.errstate(all="call", call=self._spill)

@@ -58,12 +58,13 @@ def derivative(body: Node, by: tuple[Sym, ...], frame: Frame) -> Array:
     size = np.abs(frame.floats(variable))
     scale = 2.0 ** np.floor(np.log2(np.where(size > 0, size, 1.0)))
     if isinstance(numbers, Balls):
-        step = numbers.array(scale) / 2 ** (numbers.digits // 2)
+        frame(body)
+        step = numbers.array(scale) / 2 ** (7 if numbers.integrated else numbers.digits // 2)
         return numbers.widen(*_difference(body, variable, order, step, frame))
     step = scale * _STEP * 3 ** (order - 1)
     found, error = _difference(body, variable, order, step, frame)
     usual = np.abs(frame(body)) / np.maximum(scale, 1.0) ** order * 1e-3
-    for factor in _RETRIES:
+    for factor in _RETRIES[: 1 if numbers.integrated else None]:
         if not np.any(~(error <= _GOOD * (np.abs(found) + usual)) & np.isfinite(usual)):
             return found
         other, other_error = _difference(body, variable, order, step * factor, frame)

@@ -19,8 +19,10 @@ from symmle.notation.tree import Add, Big, Call, In, Neg, Node, Rel, Sym, Union,
 
 _TOLERANCE = 1e-11
 _REACH = 2e4  # in the logarithm of the distance from an end
+_FLOAT_REACH = 700.0
 _HEAD = 96  # terms that settle most series
 _DIRECT = 1000  # terms added one by one at each end of a long sum
+_MAX_NODES = 400_000  # over all points; past this, the few that are left stay unconverged
 _MAX_PRODUCT = 100_000
 
 
@@ -98,7 +100,7 @@ def _mapped(node: Big, low: Array, high: Array, frame: Frame) -> Callable[[Array
         size = size + np.where(finite, distance - softened, u)
         lost = ~(size < np.inf) | np.isnan(sign)
         if not isinstance(numbers, Balls):
-            lost |= np.abs(distance) > 700
+            lost |= np.abs(distance) > _FLOAT_REACH
         return sign, np.where(lost, np.nan, size)
 
     return integrand
@@ -127,7 +129,8 @@ def _piece(node: Big, low: Array, high: Array, frame: Frame) -> tuple[Array, Arr
     """The integral over one piece and that of the body's size, as floats."""
     integrand = _mapped(node, low, high, frame)
     centre, width = _peak(integrand, frame)
-    extent = np.ceil(np.arcsinh(_REACH / width.min()))
+    reach = _REACH if isinstance(frame.arithmetic, Balls) else _FLOAT_REACH
+    extent = np.ceil(np.arcsinh(reach / width.min()))
     for step in 2.0 ** -np.arange(4, 9):
         t = frame.axis(np.arange(-extent, extent + step / 2, step))
         sign, size = integrand(centre + width * np.sinh(t))
@@ -140,7 +143,7 @@ def _piece(node: Big, low: Array, high: Array, frame: Frame) -> tuple[Array, Arr
         border = np.ones_like(lost)
         border[1:-1] = lost[:-2] | lost[2:]
         unknown = ((heights * border).max(axis=0) > _TOLERANCE * mass) | lost.all(axis=0)
-        if np.all(unknown | (error <= _TOLERANCE * mass)):
+        if np.all(unknown | (error <= _TOLERANCE * mass)) or terms.size > _MAX_NODES:
             break
     found = np.where(unknown | ~(error <= _TOLERANCE * mass), np.nan, found)
     empty = frame.arithmetic.order(low, high) == 0
@@ -149,6 +152,7 @@ def _piece(node: Big, low: Array, high: Array, frame: Frame) -> tuple[Array, Arr
 
 def _approximate(found: Array, mass: Array, frame: Frame) -> Array:
     numbers = frame.arithmetic
+    numbers.integrated = True
     numbers.unconverged |= bool(np.isnan(found).any())
     return numbers.widen(numbers.array(found), numbers.array(mass * _TOLERANCE * 10 + 1e-300))
 
