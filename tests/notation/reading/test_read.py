@@ -238,7 +238,7 @@ def test_spans():
     ("marked", "cause"),
     [
         ("2 «thta»^x", "'thta' is not declared; did you mean 'theta'?"),
-        ("1 + «p2»", "did you mean"),
+        ("1 + «p_2»", "did you mean"),
         ("«(»1 - a", "never closed"),
         ("1 - a«)»", "never opened"),
         ("(1 - a«]»", "closes another kind"),

@@ -1,0 +1,254 @@
+"""Comparing two formulas at the trial points, with room for rounded decimals."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
+
+import numpy as np
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+from symmle.homework.trials import Trials, hat
+from symmle.notation import build
+from symmle.notation.evaluate import Evaluator, Point
+from symmle.notation.evaluate.algebra import HOLDS
+from symmle.notation.rows import Floats, Rows
+from symmle.notation.tree import (
+    Add,
+    Call,
+    Div,
+    In,
+    Mul,
+    Neg,
+    Node,
+    Num,
+    Stat,
+    Sym,
+    substitute,
+    walk,
+)
+from symmle.problem import likelihood
+from symmle.problem.records import Problem
+
+Mask = NDArray[np.bool_]
+
+_EXACT = 1e-8
+_LOCATED = 2e-6  # the estimate itself is found numerically
+
+
+def everywhere(holds: Mask, known: Mask) -> bool:
+    """Whether something holds at all points where it can be told, and there is such a point."""
+    return bool(known.any() and (holds | ~known).all())
+
+
+class Bench:
+    """The evaluators of one solution. `inside`, `outside` and `estimate` are those of `Trials`."""
+
+    def __init__(self, problem: Problem, trials: Trials) -> None:
+        self.problem = problem
+        self.trials = trials
+        self.unknowns = problem.unknowns
+        self.hats = tuple(map(hat, self.unknowns))
+        self.log_likelihood = likelihood.log_likelihood(problem, prior=True)
+        self.inside = Evaluator(trials.inside)
+        self.outside = Evaluator(trials.outside)
+        self.estimate = Evaluator(trials.estimate)
+        self.point = trials.inside
+        self.live: Mask = np.isfinite(self.inside.value(self.unknowns[0]))
+        self.exists: Mask = np.isfinite(self.estimate.value(self.unknowns[0]))
+        self.given_numbers = _given_numbers(problem)
+        self.multipliers: set[Sym] = set()
+        self._settled: set[Sym] = set()
+
+    def free(self, symbol: Sym) -> None:
+        """Let a letter that nothing defines run over arbitrary positive values."""
+        if symbol not in self.point.values:
+            random = np.random.default_rng(zlib.crc32(symbol.name.encode()))
+            values = {symbol: random.uniform(0.2, 0.9, self.live.shape)}
+            self.point = replace(self.point, values={**self.point.values, **values})
+            self.inside, self.outside = self.inside.bind(values), self.outside.bind(values)
+            self.estimate = self.estimate.bind({symbol: values[symbol][:, :1]})
+
+    def flat_point(self) -> Point:
+        """The trials inside along one axis, those with the most readable values first."""
+        values, samples = np.nonzero(self.live.T)
+        shape = self.live.shape
+
+        def flat(rows: Rows) -> Rows:
+            if rows.weights.ndim == 1:
+                return rows
+            return Rows(
+                {k: x[:, samples, 0] for k, x in rows.columns.items()}, rows.weights[:, samples, 0]
+            )
+
+        return replace(
+            self.point,
+            values={
+                k: np.broadcast_to(np.asarray(x), shape)[samples, values]
+                for k, x in self.point.values.items()
+            },
+            rows={scope: flat(rows) for scope, rows in self.point.rows.items()},
+        )
+
+    def settle(self, left: Node, right: Node) -> None:
+        """Give a Lagrange multiplier its value at the estimate, from the first equation with it."""
+        difference = build.sub(left, right)
+        for symbol in self.multipliers - self._settled:
+            if difference.has(symbol):
+                at_zero, at_one = (
+                    self.estimate.bind({symbol: x}).value(difference) for x in (0.0, 1.0)
+                )
+                self.estimate = self.estimate.bind({symbol: at_zero / (at_zero - at_one)})
+                self._settled.add(symbol)
+
+    def is_given(self, node: Node) -> bool:
+        """Whether the problem's data fix this value."""
+        values = self.values(node)
+        return self.is_constant(values.reshape(1, -1))
+
+    def varies(self, node: Node) -> bool:
+        return node.has(*self.unknowns)
+
+    def unhatted(self, node: Node) -> Node:
+        return substitute(node, dict(zip(self.hats, self.unknowns, strict=True)))
+
+    def values(self, node: Node) -> Floats:
+        """The values inside, with nan where there is no trial."""
+        return np.where(self.live, self.inside.value(node), np.nan)
+
+    def placed(self, values: Mapping[Sym, Floats]) -> Evaluator:
+        """The estimate, with some parameters and their hats moved."""
+        return self.estimate.bind({**values, **{hat(name): x for name, x in values.items()}})
+
+    def compare(
+        self, left: Node, right: Node, at: Evaluator, slack: Floats | float = 0.0
+    ) -> tuple[Floats, Mask]:
+        """The sign of left − right, which is 0 for a tie, and where both sides have a value."""
+        a, b = at.value(left), at.value(right)
+        located = at is not self.inside or left.has(*self.hats) or right.has(*self.hats)
+        tolerance = _LOCATED if located else _EXACT
+        with np.errstate(all="ignore"):
+            gap = np.where(a == b, 0.0, a - b)
+            tied = np.abs(gap) <= tolerance * np.minimum(np.abs(a), np.abs(b)) + slack
+            if not tied.all():
+                size = self._size(left, at) + self._size(right, at)
+                tied = tied | (np.abs(gap) <= tolerance * np.where(np.isfinite(size), size, 0))
+        known = ~np.isnan(gap) & ~np.isnan(at.value(self.unknowns[0]))
+        return np.where(tied, 0.0, np.sign(gap)) + np.zeros(known.shape), known
+
+    def _size(self, node: Node, at: Evaluator) -> Floats:
+        """How large the terms are that may cancel in a formula."""
+        return np.abs(at.value(_uncancelled(node)))
+
+    def same(self, left: Node, right: Node, slack: Floats | float = 0.0) -> bool:
+        """Whether two formulas agree inside. The right one must have a value at most points."""
+        order, known = self.compare(left, right, self.inside, slack)
+        defined = ~np.isnan(self.values(left))
+        return everywhere(order == 0, known) and 2 * known.sum() >= defined.sum()
+
+    def holds(self, left: Node, relation: str, right: Node, at: Evaluator) -> tuple[Mask, Mask]:
+        order, known = self.compare(left, right, at)
+        return HOLDS[relation](order), known
+
+    def meets(self, left: Node, right: Node, at: Evaluator, slack: Floats | float = 0.0) -> Mask:
+        """The samples for which an equation holds at one of the points of `at`."""
+        order, known = self.compare(left, right, at, slack)
+        return np.asarray(((order == 0) & known).any(axis=1))
+
+    def at_estimate(self, left: Node, right: Node, slack: Floats | float = 0.0) -> bool:
+        return everywhere(self.meets(left, right, self.estimate, slack), self.exists[:, 0])
+
+    def maximizes(self, symbol: Sym, value: Node) -> Mask:
+        """The samples for which this is a maximizer, with the other parameters at theirs."""
+        moved = self.placed({symbol: self.estimate.value(value)})
+        ranges = [In(q.symbol, q.range) for q in self.problem.parameters]
+        top = self.estimate.value(self.log_likelihood)
+        with np.errstate(all="ignore"):
+            good = moved.value(self.log_likelihood) >= top - 1e-11 * (1 + np.abs(top))
+        for condition in (
+            *ranges,
+            *self.problem.constraints,
+            *likelihood.feasible(self.problem, True),
+        ):
+            good = good & moved.holds(condition)
+        return np.asarray((good & self.exists).any(axis=1))
+
+    def is_constant(self, values: Floats, scale: Floats | float = 0.0) -> bool:
+        """Whether values that are given inside do not move with the parameters."""
+        known = np.isfinite(values)
+        if not (known.sum(axis=1) > 1).any() or 2 * known.sum() < self.live.sum():
+            return False
+        first = np.take_along_axis(values, known.argmax(axis=1)[:, None], 1)
+        size = np.where(known, np.abs(values) + scale, 0).max(axis=1, keepdims=True)
+        with np.errstate(invalid="ignore"):
+            return everywhere(np.abs(values - first) <= _EXACT * size + 1e-12, known)
+
+    def gap(self, left: Node, right: Node) -> Floats | None:
+        """left − right, if that is free of the parameters."""
+        a, b = self.values(left), self.values(right)
+        with np.errstate(all="ignore"):
+            return a - b if self.is_constant(a - b, np.abs(a)) else None
+
+    def is_multiple(self, left: Node, right: Node) -> bool:
+        """Whether the two differ by a factor that is free of the parameters."""
+        return self.gap(log_size(left), log_size(right)) is not None and self.is_constant(
+            np.where(ratio := np.sign(self.values(left) * self.values(right)), ratio, np.nan)
+        )
+
+    def slack(self, nodes: Iterable[Node], at: Evaluator, roughly: bool = False) -> Floats | float:
+        """How far the rounding of their decimals can move these formulas."""
+        total: Floats | float = 0.0
+        for node in nodes:
+            is_result = build.literal(node) is not None
+            for number in {part for part in walk(node) if isinstance(part, Num)}:
+                if step := self._rounding(number, is_result, roughly):
+                    moved = substitute(node, {number: Num(number.value + step)})
+                    with np.errstate(all="ignore"):
+                        total = total + np.nan_to_num(np.abs(at.value(moved) - at.value(node)))
+        return total
+
+    def _rounding(self, number: Num, is_result: bool, roughly: bool) -> Fraction:
+        unit = Fraction(1, 10**number.places)
+        digits = len(str(int(number.value / unit)))
+        if roughly and (is_result or number.places):
+            return unit * (Fraction(3, 2) if digits > 2 and number.places else Fraction(99, 100))
+        if not number.places or (number.value in self.given_numbers and not is_result):
+            return Fraction(0)
+        if is_result and digits > 1:
+            return unit * Fraction(99, 100)  # some cut a decimal off where others round it
+        return unit * Fraction(501, 1000) if is_result or digits > 1 else Fraction(0)
+
+
+def log_size(node: Node) -> Node:
+    """log |node|. A likelihood's logarithm stays finite where the likelihood underflows."""
+    return build.log(Call("sqrt", (build.power(node, 2),)))
+
+
+def _uncancelled(node: Node) -> Node:
+    found: Node | None = node.__dict__.get("_uncancelled")
+    if found is None:
+        match node:
+            case Neg(arg):
+                found = _uncancelled(arg)
+            case Add() | Mul() | Stat("sum" | "mean"):
+                found = node.map(_uncancelled)
+            case Div(top, bottom):
+                found = Div(_uncancelled(top), Call("abs", (bottom,)))
+            case _:
+                found = Call("abs", (node,))
+        node.__dict__["_uncancelled"] = found
+    return found
+
+
+def _given_numbers(problem: Problem) -> set[Fraction]:
+    """The numbers of the problem, which are exact however many decimals they have."""
+    trees = [quantity.value for quantity in problem.known if quantity.value]
+    found: set[Fraction] = set()
+    for sample in problem.samples:
+        trees += [sample.density, *(value for _, value in sample.summary)]
+        trees += [group.condition for group in sample.groups]
+        exact = (sample.rows.exact if sample.rows else None) or {}
+        found.update(abs(value) for column in exact.values() for value in column)
+    return found | {part.value for tree in trees for part in walk(tree) if isinstance(part, Num)}

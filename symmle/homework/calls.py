@@ -1,0 +1,248 @@
+"""L(θ), ln L, ℓ″(θ̂) and f(xᵢ; θ): which function each is, and where it is taken."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from msgspec.structs import replace
+
+from symmle.errors import Unsolved
+from symmle.homework import samples
+from symmle.homework.guesses import is_constant_name
+from symmle.homework.quantities import Quantity, differentiate
+from symmle.notation import build
+from symmle.notation.tree import (
+    ONE,
+    TWO,
+    Call,
+    Deriv,
+    Dots,
+    Finite,
+    Fn,
+    Item,
+    Matrix,
+    Moment,
+    Node,
+    Obs,
+    Pow,
+    Rel,
+    Sym,
+    Word,
+    substitute,
+    walk,
+)
+
+if TYPE_CHECKING:
+    from symmle.homework.meanings import Resolver
+
+_PROBABILITIES = ("f", "p", "P", "pi", "g")
+
+
+class Application(NamedTuple):
+    """A quantity, and the values that replace its parameters."""
+
+    quantity: Quantity
+    at: dict[Node, Node]
+
+
+def root_of(square: Node) -> Node:
+    return build.sqrt(square)
+
+
+def square_of(root: Node) -> Node:
+    return Pow(root, TWO)
+
+
+def binding(formal: Node, value: Node) -> dict[Node, Node]:
+    """The value of the parameter at which θ, σ or σ² has this value."""
+    match formal:
+        case Sym():
+            return {formal: value}
+        case Call("sqrt", (Sym() as square,)):
+            return {square: build.argument(value, "sqrt") or square_of(value)}
+        case Pow(Sym() as root, exponent) if exponent == TWO:
+            is_square = isinstance(value, Pow) and value.exponent == TWO
+            return {root: value.children()[0] if is_square else root_of(value)}
+    raise Unsolved("this argument is not a parameter")
+
+
+def name_of(node: Node, resolver: Resolver) -> str | None:
+    """The name under which a function is kept. p(θ) and p(θ | x) are two functions."""
+    if isinstance(node, Sym):
+        is_taken = node in resolver.glossary.declared or node in resolver.glossary.values
+        return None if is_taken or node.accent else node.name
+    if not isinstance(node, Fn) or node.name in ("|", "argmax", "argmin", "min", "max"):
+        return None
+    if node.name.split("_")[0] in (*_PROBABILITIES, "F", "S") and node.args:
+        if node.name not in resolver.glossary.formals and not _holds_parameter(
+            node.args[:1], resolver
+        ):
+            return None
+        if node.given and not _holds_parameter(node.given, resolver):
+            return f"{node.name}|"
+    return node.name
+
+
+def _holds_parameter(args: tuple[Node, ...], resolver: Resolver) -> bool:
+    names = {symbol.name for symbol in resolver.bench.unknowns}
+    return any(isinstance(s, Sym) and s.name in names for arg in args for s in arg.leaves())
+
+
+def as_call(node: Node, resolver: Resolver) -> Application | None:
+    """The quantity that a formula names, if it is a function, its logarithm or a derivative."""
+    match node:
+        case Call("log", (arg,)) if (inner := as_call(arg, resolver)) is not None:
+            plain = inner.quantity.parent is None
+            return inner._replace(quantity=replace(inner.quantity, log=True)) if plain else None
+        case Deriv(body, by, _, value) if (inner := as_call(body, resolver)) is not None:
+            if any(new.has(*resolver.bench.unknowns) for new in inner.at.values()):
+                return None
+            variables = tuple(map(resolver.variable, by))
+            at = binding(variables[0], resolver.resolve(value)) if value else {}
+            quantity = replace(inner.quantity, by=inner.quantity.by + variables)
+            return Application(quantity, inner.at | at)
+        case Sym() | Fn():
+            return _named(node, resolver)
+    return None
+
+
+def _named(node: Sym | Fn, resolver: Resolver) -> Application | None:
+    name = name_of(node, resolver)
+    quantity = name and (resolver.glossary.function(name) or _customary(name, resolver))
+    if not name or not quantity:
+        return None
+    if isinstance(node, Sym):
+        return Application(quantity, {})
+    formals = resolver.glossary.formals.get(name) or resolver.bench.unknowns
+    at, variables = _arguments(node, formals, resolver)
+    by = quantity.by + (variables or formals)[:1] * node.primes
+    return Application(replace(quantity, by=by), at)
+
+
+def _customary(name: str, resolver: Resolver) -> Quantity | None:
+    """p(θ | x) is the posterior and π(θ) the prior, where there is one."""
+    if name.endswith("|"):
+        return Quantity(resolver.glossary.objective.base)
+    return Quantity("prior") if resolver.problem.priors and name in ("pi", "p", "f", "g") else None
+
+
+def parameters_of(node: Fn, resolver: Resolver) -> tuple[Node, ...]:
+    """The arguments that are not data."""
+    if node.given and _holds_parameter(node.given, resolver):
+        return tuple(arg for arg in node.given if not _is_data(arg, resolver))
+    return tuple(arg for arg in node.args if not _is_data(arg, resolver))
+
+
+def _is_data(node: Node, resolver: Resolver) -> bool:
+    node = node.sides[0] if isinstance(node, Rel) else node
+    if isinstance(node, Sym) and not _holds_parameter((node,), resolver):
+        is_column = any(node.name in sample.scope.columns for sample in resolver.problem.samples)
+        is_fixed = node in resolver.glossary.declared or node.name in ("data", "D", "Data")
+        return is_column or is_fixed
+    return isinstance(node, Obs | Item | Dots | Word | Finite | Matrix)
+
+
+def _arguments(
+    node: Fn, formals: tuple[Node, ...], resolver: Resolver
+) -> tuple[dict[Node, Node], tuple[Node, ...]]:
+    """The values that replace parameters, and the variables of the arguments that are names."""
+    bench = resolver.bench
+    at: dict[Node, Node] = {}
+    variables: list[Node] = []
+    args = parameters_of(node, resolver)
+    for place, arg in enumerate(args):
+        if isinstance(arg, Rel):
+            at |= binding(resolver.resolve(arg.sides[0]), resolver.resolve(arg.sides[-1]))
+            continue
+        value = resolver.resolve(arg)
+        plain = bench.unhatted(arg)
+        if is_parameter(plain, bench.unknowns):
+            variables.append(plain)
+            at |= binding(plain, value) if plain != arg else {}
+        elif (
+            isinstance(arg, Sym)
+            and bench.varies(value)
+            and not isinstance(value, Sym)
+            and not arg.name.split("_")[0] in [u.name for u in bench.unknowns]
+            and len(value.leaves()) == 1
+        ):
+            variables.append(value)  # another name for the parameter, such as τ = 1/σ²
+        elif len(args) == len(formals):
+            at |= binding(formals[place], value)
+        elif not _holds_parameter(args, resolver) or len(args) < len(formals):
+            raise Unsolved(f"the arguments of {node.name} do not match the parameters")
+    return at, tuple(variables)
+
+
+def is_bindable(node: Node, unknowns: tuple[Sym, ...]) -> bool:
+    """Whether this is a parameter, its square or its square root."""
+    return any(node in (symbol, root_of(symbol), square_of(symbol)) for symbol in unknowns)
+
+
+def is_parameter(node: Node, unknowns: tuple[Sym, ...]) -> bool:
+    """Whether this is θ, or the σ or σ² by which a parameter also goes."""
+    spreads = tuple(
+        symbol for symbol in unknowns if symbol.name.startswith("sigma") or "^" in symbol.name
+    )
+    return node in unknowns or is_bindable(node, spreads)
+
+
+def as_density(node: Fn, resolver: Resolver) -> Quantity | None:
+    """The density, if this is f(x; θ) or f(xᵢ) in a problem with one sample."""
+    found = resolver.problem.samples
+    if len(found) != 1 or node.name.split("_")[0] not in ("f", "p") or not node.args or node.primes:
+        return None
+    is_one = len(node.args) == 1 or _holds_parameter(node.args[1:2], resolver)
+    return (
+        Quantity("density 0")
+        if is_one and samples.single(node.args[0]) == found[0].variable
+        else None
+    )
+
+
+def applied(node: Fn, resolver: Resolver) -> Node:
+    """A call that names no quantity: a density, a value after a bar, or some constant c(x)."""
+    if node.name == "|":
+        return _evaluated(node, resolver)
+    if node.name == "hat":
+        hats = dict(zip(resolver.bench.unknowns, resolver.bench.hats, strict=True))
+        return substitute(resolver.resolve(node.args[0]), hats)
+    stem = node.name.split("_")[0]
+    if (
+        stem in (*_PROBABILITIES, "F", "S")
+        and node.args
+        and not _holds_parameter(node.args[:1], resolver)
+    ):
+        body = samples.probability(node, resolver)
+        if node.primes:
+            body = differentiate(body, samples.single(node.args[0]), resolver.bench.unknowns)
+        rest = Fn(node.name, node.given or node.args[1:])
+        has_values = node.given or _holds_parameter(node.args, resolver)
+        return substitute(
+            body, _arguments(rest, resolver.bench.unknowns, resolver)[0] if has_values else {}
+        )
+    is_constant = is_constant_name(node.name) or node.name == "h"
+    if is_constant and not _holds_parameter(node.args + node.given, resolver):
+        resolver.loose = True
+        return ONE
+    raise Unsolved(f"the function {node.name} is not defined")
+
+
+def _evaluated(node: Fn, resolver: Resolver) -> Node:
+    at: dict[Node, Node] = {}
+    for point in node.given:
+        if isinstance(point, Rel):
+            at |= binding(resolver.resolve(point.sides[0]), resolver.resolve(point.sides[-1]))
+        else:
+            at |= binding(resolver.bench.unhatted(point), resolver.resolve(point))
+    return substitute(resolver.resolve(node.args[0]), at)
+
+
+def is_head(node: Node) -> bool:
+    """Whether a side only names something, as ℓ′(θ), P(X = x) and d/dθ (…) do."""
+    inner = build.argument(node, "log") or node
+    return isinstance(inner, Fn | Deriv | Moment)
+
+
+def uses_function(node: Node) -> bool:
+    return any(isinstance(part, Fn) for part in walk(node))

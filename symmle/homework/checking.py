@@ -1,0 +1,66 @@
+"""Checking a whole solution, and the verdict on it."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import get_args
+
+from symmle.errors import Error, Unsolved
+from symmle.homework.bench import Bench
+from symmle.homework.glossary import Glossary
+from symmle.homework.guesses import described, guesses
+from symmle.homework.judge import Judge
+from symmle.homework.reading import cues
+from symmle.homework.reading.documents import Document
+from symmle.homework.reading.lexicon import problem_names, solution_names
+from symmle.homework.reading.statements import read_solution
+from symmle.homework.trials import trials_of
+from symmle.homework.walkthrough import Walkthrough
+from symmle.problem.records import Problem
+from symmle.results.feedback import Checked, Feedback, Stage
+
+
+def check(problem: Problem, text: str, name: str | None = None) -> Feedback:
+    """Judge each statement of a solution. The suffix of `name` tells its format."""
+    try:
+        names = problem_names(problem)
+        solution = read_solution(Document(text, name), names)
+        glossary = Glossary(Bench(problem, trials_of(problem)))
+        prose = " . ".join(solution.sentences)
+        judge = Judge(glossary, prose)
+        Walkthrough(solution, solution_names(problem, names, solution), judge).run()
+    except Error as error:
+        raise error.within(file=name) from None
+    claims = list(judge.reports.claims)
+    concludes = _concludes(judge, solution.sentences)
+    if not concludes or judge.answers.complete:
+        for answer in judge.answers.kept.values():
+            claims[answer.claim] = judge.reports.checked(answer.link, answer.outcome)
+    return _feedback(list(dict.fromkeys(claims)), concludes, bool(cues.SHAPE.search(prose)), name)
+
+
+def _concludes(judge: Judge, sentences: list[str]) -> bool:
+    """Whether the solution reaches the estimate, or says rightly that there is none."""
+    bench, answers = judge.bench, judge.answers
+    if bench.trials.searched and not bench.exists.any():
+        return any(map(cues.NO_MAXIMUM.search, sentences))
+    for sentence in sentences if not answers.complete else ():
+        said = cues.ESTIMATE_IN_WORDS.search(sentence)
+        if said and (kind := described(said[1])):
+            for symbol in bench.unknowns:
+                for value in guesses(bench.problem, "", kind)[: 1 + (kind.name == "extreme")]:
+                    with suppress(Unsolved):
+                        answers.reach(symbol, value)
+    return answers.complete
+
+
+def _feedback(claims: list[Checked], concludes: bool, argues: bool, name: str | None) -> Feedback:
+    verdicts = {claim.verdict for claim in claims}
+    shown = {claim.stage for claim in claims if claim.verdict != "unread"}
+    shown |= {stage for stage, found in (("maximum", argues), ("conclusion", concludes)) if found}
+    stages: tuple[Stage, ...] = tuple(stage for stage in get_args(Stage) if stage in shown)
+    if "wrong" in verdicts:
+        return Feedback("wrong", tuple(claims), stages, name)
+    if "unread" in verdicts:
+        return Feedback("unread", tuple(claims), stages, name)
+    return Feedback("correct" if concludes else "incomplete", tuple(claims), stages, name)

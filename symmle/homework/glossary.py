@@ -1,0 +1,77 @@
+"""What the writer's names stand for at one place in a solution."""
+
+from __future__ import annotations
+
+from symmle.homework.bench import Bench
+from symmle.homework.guesses import Kind
+from symmle.homework.quantities import Quantities, Quantity, Version
+from symmle.notation import build
+from symmle.notation.tree import ONE, TWO, Div, Neg, Node, Sym
+from symmle.verify.cloud import is_equation
+
+_LIKELIHOOD, _LOG = Quantity("likelihood"), Quantity("likelihood", log=True)
+_USUAL = {
+    **dict.fromkeys(["L", "Lik", "lik", "likelihood", "Likelihood"], _LIKELIHOOD),
+    **dict.fromkeys(["l", "ell", "LL", "ll", "loglik", "LogLik", "logLik"], _LOG),
+    **dict.fromkeys(["nll", "NLL"], Quantity("likelihood", True, Neg(ONE))),
+    **dict.fromkeys(["posterior", "Posterior", "post"], Quantity("posterior")),
+    **dict.fromkeys(["prior", "Prior"], Quantity("prior")),
+}
+_MULTIPLIERS = ("lambda", "mu", "nu", "eta", "gamma", "alpha", "kappa")
+_SCORES = ("score", "Score", "derivative", "Derivative")
+
+
+class Glossary:
+    """Names of values, names of functions, and the values that the writer gave to statistics."""
+
+    def __init__(self, bench: Bench) -> None:
+        self.bench = bench
+        self.quantities = Quantities(bench)
+        self.values: dict[Node, list[Version]] = {}  # by a name, an estimate or a statistic
+        self.functions: dict[str, Quantity] = {}
+        self.announced: dict[str, Quantity] = {}  # what the prose says that a function is
+        self.formals: dict[str, tuple[Node, ...]] = {}
+        self.described: dict[str, Kind] = {}  # the kind of statistic that the prose gave a name
+        self.constants: set[Sym] = set()  # names for "some constant"
+        self.multipliers = bench.multipliers
+        problem = bench.problem
+        self.objective = Quantity("posterior" if problem.priors else "likelihood", log=True)
+        self.declared = {quantity.symbol for quantity in problem.parameters + problem.known}
+        self.declared |= {sample.scope.size for sample in problem.samples}
+
+    def state(self, name: Node, version: Version) -> None:
+        """Record one more formula that the writer gives for a value."""
+        self.values[name] = list(dict.fromkeys([*self.values.get(name, [])[-3:], version]))
+
+    def is_multiplier(self, symbol: Sym) -> bool:
+        """Whether an undefined letter is a Lagrange multiplier, as it then stays."""
+        constraints = self.bench.problem.constraints
+        if symbol.name in _MULTIPLIERS and any(map(is_equation, constraints)):
+            self.multipliers.add(symbol)
+            self.bench.free(symbol)
+        return symbol in self.multipliers
+
+    def function(self, name: str) -> Quantity | None:
+        """What a function's name means: by definition, by the prose, or by custom."""
+        if found := self.functions.get(name) or self.announced.get(name):
+            return found
+        stem, _, label = name.partition("_")
+        if name in _SCORES:
+            return self.score()
+        return _USUAL.get(stem) if label in ("", "x", "X", "n", "N") else None
+
+    def score(self, order: int = 1) -> Quantity:
+        by = self.bench.unknowns[:1] * order
+        return Quantity(self.objective.base, log=True, by=by)
+
+    def roles(self, negative: bool, averaged: bool) -> list[Quantity]:
+        """Everything that a newly named function may turn out to be."""
+        problem = self.bench.problem
+        factors: list[Node] = [ONE]
+        if averaged and problem.samples:
+            factors.append(Div(ONE, build.add(*(sample.scope.size for sample in problem.samples))))
+        if negative:
+            factors += [Neg(factor) for factor in (*factors, TWO)]
+        bases = ["likelihood", "posterior", "prior"] if problem.priors else ["likelihood"]
+        logs = [Quantity(base, True, factor) for factor in factors for base in bases]
+        return [*map(Quantity, bases), *logs]

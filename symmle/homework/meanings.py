@@ -1,0 +1,215 @@
+"""From a formula in the writer's names to formulas in the problem's symbols.
+
+A name may have several meanings, so one formula is resolved several times, with other picks.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Mapping
+from typing import Any, cast
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from symmle.errors import Unsolved
+from symmle.homework import calls, samples
+from symmle.homework.glossary import Glossary
+from symmle.homework.guesses import guesses, is_constant_name, is_counted_name
+from symmle.homework.quantities import Quantity, Version, differentiate
+from symmle.homework.trials import hat
+from symmle.notation.reading import Reading
+from symmle.notation.tree import (
+    ONE,
+    Big,
+    Deriv,
+    Dots,
+    Fn,
+    Item,
+    Limit,
+    Moment,
+    Node,
+    Obs,
+    Stat,
+    Sym,
+    substitute,
+)
+from symmle.results.feedback import Note
+
+_MAX_MEANINGS = 150
+_ESTIMATE_WORDS = ("mle", "estimate", "estimator", "answer", "map")
+_STATISTIC_WORDS = {"total": "sum", "xmax": "max", "xmin": "min"}
+
+
+class Meaning(Struct, frozen=True):
+    """One sense of a side. `guessed` holds the meanings that it assumes for undefined names.
+
+    A `loose` formula holds an unspecified constant, and a `doubtful` one cannot be blamed.
+    """
+
+    node: Node
+    written: Node
+    tainted: bool = False
+    notes: tuple[Note, ...] = ()
+    guessed: Mapping[Sym, Node] = {}
+    loose: bool = False
+    doubtful: bool = False
+
+    def agrees_with(self, other: Meaning) -> bool:
+        return all(other.guessed.get(name, node) == node for name, node in self.guessed.items())
+
+
+def meanings(reading: Reading, glossary: Glossary, notes: tuple[Note, ...]) -> Iterator[Meaning]:
+    """Each meaning of one reading, the plainest first. Raises `Unsolved` if it has none."""
+    queue: list[dict[Hashable, int]] = [{}]
+    notes += ("bare-variable",) * reading.bare_variable
+    for picks in queue:
+        resolver = Resolver(glossary, picks)
+        try:
+            node = resolver.resolve(reading.node)
+            yield Meaning(
+                samples.single(node),
+                reading.node,
+                resolver.tainted,
+                notes + ("inferred-name",) * bool(resolver.guessed),
+                resolver.guessed,
+                resolver.loose,
+                resolver.doubtful,
+            )
+        except Unsolved:
+            if not picks and not resolver.options:
+                raise
+        keys = [*resolver.options]
+        first = max((keys.index(key) + 1 for key in picks if key in keys), default=0)
+        for key in keys[first:]:
+            room = _MAX_MEANINGS - len(queue)
+            queue += [picks | {key: pick} for pick in range(1, resolver.options[key])][:room]
+
+
+class Resolver:
+    """One pass over a formula."""
+
+    def __init__(self, glossary: Glossary, picks: Mapping[Hashable, int]) -> None:
+        self.glossary = glossary
+        self.bench = glossary.bench
+        self.problem = glossary.bench.problem
+        self.picks = picks
+        self.options: dict[Hashable, int] = {}
+        self.guessed: dict[Sym, Node] = {}
+        self.bound: list[Sym] = []
+        self.tainted = self.loose = self.doubtful = False
+
+    def pick(self, key: Hashable, count: int) -> int:
+        if count > 1:
+            self.options[key] = count
+        return min(self.picks.get(key, 0), count - 1)
+
+    def choose(self, key: Hashable, versions: list[Version]) -> Node:
+        version = versions[self.pick(key, len(versions))]
+        self.tainted |= version.tainted
+        return version.node
+
+    def quantity(self, quantity: Quantity) -> Node:
+        versions = self.glossary.quantities.versions(quantity)
+        if not versions:
+            raise Unsolved(f"{quantity.base} is not defined")
+        return self.choose(quantity, versions)
+
+    def resolve(self, node: Node) -> Node:
+        if isinstance(node, Sym) and node in self.bound:
+            return node
+        if (call := calls.as_call(node, self)) is not None:
+            return substitute(self.quantity(call.quantity), call.at)
+        match node:
+            case Sym():
+                return self._symbol(node)
+            case Stat():
+                return self._stated(node, samples.statistic(node, self))
+            case Item():
+                return samples.item(node, self)
+            case Big():
+                return samples.big(node, self)
+            case Limit(body, variable, to):
+                return replace(node, body=self.within(variable, body), to=self.resolve(to))
+            case Deriv():
+                return self._derivative(node)
+            case Fn():
+                return calls.applied(node, self)
+            case Moment():
+                return samples.moment(node, self)
+            case Dots():
+                raise Unsolved("the terms that the dots stand for could not be told")
+        return node.map(self.resolve)
+
+    def within(self, variable: Sym, body: Node) -> Node:
+        self.bound.append(variable)
+        resolved = self.resolve(body)
+        self.bound.pop()
+        return resolved
+
+    def _stated(self, name: Node, true: Node) -> Node:
+        """The true value, or another that the writer has given it."""
+        return self.choose(name, [Version(true), *self.glossary.values.get(name, ())])
+
+    def _derivative(self, node: Deriv) -> Node:
+        body = self.resolve(node.body)
+        variables = [self.variable(each) for each in node.by]
+        for variable in variables:
+            body = differentiate(body, variable, self.bench.unknowns)
+        if node.at_value is None:
+            return body
+        return substitute(body, calls.binding(variables[0], self.resolve(node.at_value)))
+
+    def variable(self, symbol: Sym) -> Node:
+        """What a derivative is taken by: a parameter, or σ where the parameter is σ²."""
+        stem, caret, _ = symbol.name.partition("^")
+        if symbol not in self.glossary.declared:
+            if Sym(f"{stem}^2") in self.glossary.declared:
+                return calls.root_of(Sym(f"{stem}^2"))
+            if caret:
+                return calls.square_of(self.variable(Sym(stem)))
+        return samples.single(self.bench.unhatted(self.resolve(symbol)))
+
+    def _symbol(self, symbol: Sym) -> Node:
+        glossary, plain = self.glossary, Sym(symbol.name)
+        if symbol in self.bench.unknowns or symbol in glossary.multipliers:
+            return symbol
+        if symbol.accent and plain in self.bench.unknowns:
+            if symbol.accent == "tilde" and symbol in glossary.values:
+                return self.choose(symbol, glossary.values[symbol])
+            return self._stated(hat(plain), hat(plain))
+        if symbol in glossary.declared:
+            return self._stated(symbol, samples.size(symbol, self))
+        if symbol in glossary.values:
+            return self.choose(symbol, glossary.values[symbol])
+        if symbol.accent and plain in glossary.values:  # the estimate of τ = 1/λ
+            hats = dict(zip(self.bench.unknowns, self.bench.hats, strict=True))
+            return substitute(self._symbol(plain), hats)
+        if (observed := samples.variable(symbol, self)) is not None:
+            return observed
+        if symbol.name.lower() in _ESTIMATE_WORDS and len(self.bench.hats) == 1:
+            return self._symbol(self.bench.hats[0])
+        return self._guess(symbol)
+
+    def _guess(self, symbol: Sym) -> Node:
+        glossary = self.glossary
+        kind = glossary.described.get(symbol.name)
+        if glossary.is_multiplier(symbol):
+            return symbol
+        options = [] if symbol in glossary.constants else guesses(self.problem, symbol.name, kind)
+        if is_constant_name(symbol.name) and not kind:
+            options = [ONE] if symbol.name not in ("k", "K", "c") else [*options, ONE]
+        elif symbol.accent or (
+            len(symbol.name.split("_")[0]) > 1 and symbol.name[0] != "#" and not kind
+        ):
+            options = []
+        if not kind and not symbol.accent and len(symbol.name) == 1:
+            self.bench.free(symbol)
+            options.append(symbol)
+        if not options:
+            raise Unsolved(f"{symbol.name} is not defined")
+        meaning = options[self.pick(symbol, len(options))]
+        self.guessed[symbol] = meaning
+        self.loose |= meaning == ONE
+        is_clear = (kind and kind.is_plain) or is_counted_name(self.problem, symbol.name)
+        self.doubtful |= not is_clear and not (meaning == ONE and len(options) <= 2)
+        return meaning if meaning in (ONE, symbol) else self.resolve(meaning)

@@ -1,0 +1,227 @@
+"""A document as a flat run of marks: expressions, relations, arrows, breaks and prose."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from symmle.homework.reading.documents import Document, blank
+from symmle.homework.reading.words import English, tidy_prose
+from symmle.notation.reading.tokens import argument_end
+from symmle.notation.reading.vocabulary import ANNOTATIONS, BLANKS, SIGNS, TABLES
+
+Kind = Literal["expression", "relation", "arrow", "comma", "row", "gap", "stop", "prose"]
+
+
+class Mark(NamedTuple):
+    """A `gap` ends a formula and a `stop` a sentence. After a `row` the formula may go on."""
+
+    kind: Kind
+    text: str
+    start: int
+
+
+_KINDS: dict[str, tuple[Kind, str]] = {
+    **{s: ("relation", meaning) for s, (kind, meaning) in SIGNS.items() if kind == "RELATION"},
+    **{s: ("arrow", meaning) for s, (kind, meaning) in SIGNS.items() if kind == "ARROW"},
+    **dict.fromkeys([r"\sim", "∼", r"\notin", "∉", r"\mapsto", r"\gg", r"\ll"], ("relation", "~")),
+    **dict.fromkeys([r"\Leftarrow", r"\because", "∵", r"\xrightarrow"], ("arrow", "implies")),
+    **dict.fromkeys([r"\forall", "∀"], ("prose", " for all ")),
+    **dict.fromkeys([r"\lor", r"\vee", "∨"], ("prose", " or ")),
+    **dict.fromkeys([r"\land", r"\wedge", "∧"], ("prose", " and ")),
+    **dict.fromkeys([",", ";"], ("comma", ",")),
+    ":": ("prose", ":"),
+    "?": ("stop", ""),
+    " in ": ("relation", "in"),
+}
+_SYMBOLS = sorted((sign for sign in _KINDS if sign[0] != "\\"), key=len, reverse=True)
+_TOKEN = re.compile(
+    r"(?P<environment>\\(?P<edge>begin|end)\{(?P<name>\w+\*?)\}(?:(?<=at\})\{\d\}|(?<=at\*\})\{\d\})?)"
+    r"|(?P<row>\\\\\*?(?:\[[-0-9. ]+[a-z]{2}\])?|\\newline|\\cr\b)"
+    r"|(?P<text>\\(?:text(?:rm|it|bf|sf|normal)?|mbox|(?:short)?intertext|emph)\s*(?=\{))"
+    r"|(?P<gap>\\q?quad\b|[ ]{3,}|\t)"
+    r"|(?P<stop>(?<![.\\])\.(?=\s|$|\\(?:\\|q|end|label|tag|no))(?<!\\left\.)(?<!\\right\.))"
+    rf"|\\[A-Za-z]+|\\.|\d,\d|{'|'.join(map(re.escape, _SYMBOLS))}|[()\[\]{{}}\n~]"
+)
+_DECORATION = re.compile(
+    r"\\(?:A?boxed|fbox|small|large|Large|footnotesize|displaystyle|mathbf|boldsymbol|underline)"
+    r"\s*(?=\{)|" + "|".join(re.escape(name) + r"\s*(?=\{)" for name in sorted(ANNOTATIONS, key=len, reverse=True))
+)  # fmt: skip
+_UNSEEN = "|".join(re.escape(name) + "(?![a-z])" * name[-1].isalpha() for name in BLANKS)
+_EMPTY = re.compile(rf"(?:{_UNSEEN}|\\?\s|&|\{{\}}|\\(?:blacksquare|square|Box|hline)\b)*+")
+_SENTENCE_END = re.compile(r"[.?!](?=\s|$)|\n[ \t]*\n")
+_OPENING, _CLOSING = ("(", "[", "{", "\\{"), (")", "]", "}", "\\}")
+
+
+def marks(document: Document, english: English) -> Iterator[Mark]:
+    for start, end, is_math in document.regions:
+        text = document.text[start:end]
+        if is_math:
+            yield from _Splitter(english, latex=True).split(_undecorated(text), start)
+            yield Mark("gap", "", end)
+            continue
+        starts_line = document.text[start - 1 : start] in ("", "\n")
+        text = tidy_prose(text, document.format, starts_line)
+        for line in re.finditer(r"[^\n]*\n?", text):
+            yield from _mixed(line[0], start + line.start(), english)
+            if line[0].endswith("\n"):
+                is_empty = not document.text[start + line.start() - 1 : start + line.end()].strip()
+                is_empty &= document.text[start + line.start() - 1] == "\n"
+                yield Mark("row", "\n", start + line.end() - 1)
+                if is_empty:
+                    yield Mark("stop", "", start + line.end() - 1)
+
+
+def _undecorated(text: str) -> str:
+    """The formula without comments, labels, colours and boxes. No position changes."""
+    text = re.sub(r"(?<![\\\d])%.*", lambda found: blank(found[0]), text)
+    at = 0
+    while found := _DECORATION.search(text, at):
+        start, at = found.span()
+        name = found[0].strip()
+        if name in ANNOTATIONS:
+            at = argument_end(text, at)
+            text = text[:start] + blank(text[start:at]) + text[at:]
+            if not name.endswith(("set", "rel", "color")) or text[at : at + 1] != "{":
+                continue
+        end = argument_end(text, at)
+        is_argument = text[:start].rstrip().endswith(("^", "_"))
+        if not is_argument and (name in ANNOTATIONS or re.search(r"[=<>]|\\approx", text[at:end])):
+            inner = text[at + 1 : end - 1]
+            text = f"{text[:start]}{blank(text[start : at + 1])}{inner} {text[end:]}"
+    return text
+
+
+def _mixed(line: str, offset: int, english: English) -> Iterator[Mark]:
+    """One line of prose, with any mathematics that stands in it."""
+    words = list(english.words(line))
+    cuts = [*words, *_asides(line, words)]
+    at = 0
+    for start, end in [*sorted(cuts), (len(line.rstrip("\n")), len(line.rstrip("\n")))]:
+        between = line[at:start]
+        if re.search(r"[^\s.,;:!?'\"“”’-]", between) or between.strip() == "=":
+            trimmed = (
+                re.sub(r"(?:\s+[-–—]+|\s+[#%].*|\s+//)\s*$", "", between)
+                if end > start
+                else between
+            )
+            yield from _Splitter(english, latex=False).split(trimmed, offset + at)
+        elif between:
+            yield from _prose(between, offset + at)
+        if end > start:
+            yield Mark("prose", line[start:end].center(end - start + 2), offset + start)
+        at = end
+
+
+def _asides(line: str, words: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
+    """The brackets that hold English, and so belong to the sentence."""
+    opened: list[int] = []
+    for found in re.finditer(r"[(\[)\]]", line):
+        if found[0] in "([":
+            opened.append(found.start())
+        elif not opened:
+            yield found.span()
+        else:
+            start = opened.pop()
+            inner = line[start : found.start()]
+            is_remark = line[max(0, start - 1) : start] in ("", " ") and re.search(
+                "[=<>≤≥≈]", inner
+            )
+            is_remark = is_remark and not re.search(
+                r"(?:\b[IP1]|[-+*/=·]|indicator) $", line[:start]
+            )
+            if is_remark or any(start < word < found.start() for word, _ in words):
+                yield from ((start, start + 1), found.span())
+    for start in opened:
+        if not line[start + 1 :].strip() or any(word > start for word, _ in words):
+            yield start, start + 1
+
+
+def _prose(text: str, start: int) -> Iterator[Mark]:
+    for index, sentence in enumerate(_SENTENCE_END.split(text)):
+        if index:
+            yield Mark("stop", "", start)
+        if sentence.strip():
+            yield Mark("prose", sentence, start)
+
+
+class _Splitter:
+    """Cuts one stretch of mathematics at the signs that stand outside all brackets."""
+
+    def __init__(self, english: English, latex: bool) -> None:
+        self.english = english
+        self.latex = latex
+        self.depth = 0
+        self.in_table: list[bool] = []
+
+    def split(self, text: str, offset: int) -> Iterator[Mark]:
+        start = at = 0
+        while found := _TOKEN.search(text, at):
+            at = argument_end(text, found.end()) if found["text"] else found.end()
+            cut = self._cut(found, text, at, offset)
+            if cut is not None:
+                yield from _expression(text[start : found.start()], offset + start)
+                yield from cut
+                start = at = argument_end(text, at) if found[0] == r"\xrightarrow" else at
+        yield from _expression(text[start:], offset + start)
+
+    def _cut(self, found: re.Match[str], text: str, end: int, offset: int) -> list[Mark] | None:
+        """The marks for which this token stands, or None if it is part of an expression."""
+        token, place = found[0], offset + found.start()
+        if found["environment"]:
+            return self._environment(found, text)
+        if token in _OPENING or token in _CLOSING:
+            self.depth = max(0, self.depth + (1 if token in _OPENING else -1))
+        if self.depth:
+            return None
+        if found["text"]:
+            inner = text[found.end() + 1 : end - 1]
+            if text[: found.start()].rstrip().endswith(("_", "^")) or not self._is_prose(inner):
+                return None
+            return list(self._text(inner, offset + found.end() + 1))
+        if found["row"] or found["gap"] or found["stop"]:
+            return [Mark(found.lastgroup, "", place)]  # type: ignore[arg-type]
+        if (
+            token == "!="
+            and text[found.start() - 1 :][:1].strip()
+            and (self.latex or text[found.start() - 1].isdigit())
+        ):
+            return [Mark("expression", "!", place), Mark("relation", "=", place + 1)]
+        if token == "~" and not self.latex:
+            return [Mark("relation", "~", place)]
+        return [Mark(*_KINDS[token], place)] if token in _KINDS else None
+
+    def _environment(self, found: re.Match[str], text: str) -> list[Mark] | None:
+        if found["edge"] == "begin":
+            # An array that no formula leads up to only lays out its rows.
+            is_layout = found["name"] == "array" and not text[: found.start()].strip()
+            self.in_table.append(bool(self.depth) or (found["name"] in TABLES and not is_layout))
+        is_table = self.in_table[-1] if self.in_table else False
+        if found["edge"] == "end":
+            self.in_table = self.in_table[:-1]
+            closes = re.match(r"\s*\\right\.", text[found.end() :]) is not None
+            self.depth = max(0, self.depth - is_table - closes)
+        else:
+            self.depth += is_table
+        return None if is_table else []
+
+    def _is_prose(self, text: str) -> bool:
+        is_label = re.fullmatch(r"\s*\(\w{1,3}\)\s*|[\s.,:;]+|.*\$.*", text, re.DOTALL)
+        is_constant = re.fullmatch(r"\s*[Cc]onst(?:ants?|\.)?\s*", text)
+        return not is_constant and bool(is_label or any(self.english.words(f" {text} ")))
+
+    def _text(self, text: str, offset: int) -> Iterator[Mark]:
+        for index, found in enumerate(re.finditer(r"([^$]*)(?:\$|$)", text)):
+            if index % 2:
+                yield from _Splitter(self.english, True).split(found[1], offset + found.start())
+            else:
+                yield from _prose(f" {found[1]} ", offset + found.start())
+
+
+def _expression(text: str, start: int) -> Iterator[Mark]:
+    if text.lstrip().startswith("&"):
+        yield Mark("gap", "&", start)
+    skipped = len((_EMPTY.match(text) or [""])[0])
+    if text[skipped:].strip() and not re.fullmatch(r"\{[lcr|@{} ]+\}\s*", text):
+        yield Mark("expression", text[skipped:], start + skipped)

@@ -1,0 +1,182 @@
+"""Marks to statements: chains of relations, each with the prose that surrounds it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from symmle.errors import LimitError
+from symmle.homework.reading.documents import Document
+from symmle.homework.reading.marks import Mark, marks
+from symmle.homework.reading.words import English
+from symmle.notation.reading import Names
+
+MAX_STATEMENTS = 5000
+
+_OPERATOR = r"(?:[+*/·×]|\\(?:cdot|times)(?![a-z]))"
+_GOES_ON = re.compile(rf"(?:[-−]|{_OPERATOR}|(?:ln|log|exp|sum|prod|[Σ∑Π∏]))[\s&]*$")
+_CARRIES_ON = re.compile(_OPERATOR)
+_MINUS = ("-", "−")
+
+
+class Side(Struct):
+    text: str
+    line: int
+
+
+class Statement(Struct, eq=False):
+    """Sides with one relation between each two; or, if it `continues`, before each.
+
+    `before` and `after` are the prose next to it within its sentence, and `lead` is the whole
+    sentence up to it. `link` is the arrow that leads to it, if any.
+    """
+
+    sides: list[Side]
+    relations: list[str]
+    sentence: int
+    before: str = ""
+    after: str = ""
+    lead: str = ""
+    link: str = ""
+    continues: bool = False
+    introduces: bool = False  # whether it sets the point at which the next statement is made
+
+
+class Solution(Struct):
+    """The statements of a file, and all of its prose by sentence."""
+
+    statements: list[Statement]
+    sentences: list[str]
+
+
+def read_solution(document: Document, names: Names) -> Solution:
+    found = list(marks(document, English(names)))
+    assembler = _Assembler(document, found)
+    for at in range(len(found)):
+        assembler.take(at)
+    assembler.close()
+    sentences = [" ".join("".join(parts).lower().split()) for parts in assembler.sentences]
+    return Solution(assembler.statements, sentences)
+
+
+class _Assembler:
+    def __init__(self, document: Document, found: list[Mark]) -> None:
+        self.document = document
+        self.marks = found
+        self.statements: list[Statement] = []
+        self.sentences: list[list[str]] = [[]]
+        self.open: Statement | None = None
+        self.breaks: list[Mark] = []  # the gaps, rows and commas since the last expression
+        self.before = self.link = ""
+        self.aligned = False  # whether the open statement's first row had & before its first side
+
+    def take(self, at: int) -> None:
+        mark = self.marks[at]
+        match mark.kind:
+            case "expression":
+                self.expression(at)
+            case "relation":
+                statement = self.open or self.begin()
+                statement.continues |= not statement.sides
+                if not self.awaits_side(statement):
+                    statement.relations.append(mark.text)
+                self.breaks = []
+            case "arrow":
+                self.close()
+                self.link = mark.text
+            case "prose":
+                self.close()
+                self.prose(mark.text)
+            case "stop":
+                self.close()
+                self.stop()
+            case _:
+                self.breaks.append(mark)
+                if mark.text == "\n" and self.document.format == "text":
+                    self.stop()
+
+    def prose(self, text: str) -> None:
+        self.before += text
+        self.sentences[-1].append(text)
+
+    def stop(self) -> None:
+        self.end_prose()
+        self.sentences.append([])
+
+    def end_prose(self) -> None:
+        if self.statements and self.statements[-1].sentence == len(self.sentences) - 1:
+            self.statements[-1].after = self.statements[-1].after or _plain(self.before)
+        self.before = ""
+
+    def begin(self) -> Statement:
+        self.close()
+        if len(self.statements) >= MAX_STATEMENTS:
+            raise LimitError(f"the solution has more than {MAX_STATEMENTS:,} statements")
+        before, lead = _plain(self.before), _plain("".join(self.sentences[-1][-80:]))
+        self.end_prose()
+        self.open = Statement([], [], len(self.sentences) - 1, before, "", lead, self.link)
+        self.statements.append(self.open)
+        self.sentences[-1].append(" $ ")
+        self.link = ""
+        return self.open
+
+    def close(self) -> None:
+        """End the open statement. A relation that nothing follows is dropped."""
+        statement, self.open = self.open, None
+        if statement is None:
+            return
+        if statement.relations and self.awaits_side(statement):
+            statement.relations.pop()
+        if not statement.sides:
+            self.statements.pop()
+
+    def awaits_side(self, statement: Statement) -> bool:
+        return len(statement.relations) == len(statement.sides) + statement.continues
+
+    def expression(self, at: int) -> None:
+        mark, statement = self.marks[at], self.open
+        side = Side(mark.text, self.document.line(mark.start))
+        if statement and statement.relations and self.awaits_side(statement):
+            statement.sides.append(side)
+        elif statement and (joint := self.joint(at, statement)) is not None:
+            statement.sides[-1].text += joint + mark.text
+        else:
+            self.begin().sides.append(side)
+            self.aligned = any(each.text == "&" for each in self.breaks)
+        self.breaks = []
+
+    def joint(self, at: int, statement: Statement) -> str | None:
+        """What joins this expression to the side before it, if it is more of that side."""
+        text, kinds = self.marks[at].text, {mark.kind for mark in self.breaks}
+        if not kinds:
+            return ""
+        if _GOES_ON.search(statement.sides[-1].text) and not statement.sides[
+            -1
+        ].text.rstrip().endswith("^*"):
+            return None if re.search(r"[A-Za-zα-ω]\*\s*$", statement.sides[-1].text) else " "
+        is_alone = not any(mark.kind == "relation" for mark in self.row(at))
+        if "comma" in kinds:
+            is_value = len(statement.relations) == 1 and statement.relations[0] == "="
+            is_last = self.marks[at + 1 : at + 2] and self.marks[at + 1].kind == "relation"
+            is_near = kinds == {"comma"} and len(statement.sides[-1].text.split(",")[-1]) < 25
+            return ", " if is_value and is_near and not is_last else None
+        if _CARRIES_ON.match(text):
+            return " "
+        indented = any(mark.text == "&" for mark in self.breaks) and not self.aligned
+        if text.startswith(_MINUS) and statement.relations and "row" in kinds:
+            return " " if is_alone or indented else None
+        if "row" not in kinds and all(mark.text == "&" for mark in self.breaks):
+            return " "
+        return " " if text.startswith(_MINUS) and "row" not in kinds and is_alone else None
+
+    def row(self, at: int) -> Iterator[Mark]:
+        """The marks from here to the end of the row."""
+        while at < len(self.marks) and self.marks[at].kind in ("expression", "relation"):
+            yield self.marks[at]
+            at += 1
+
+
+def _plain(prose: str) -> str:
+    return " ".join(prose[-400:].lower().split())
