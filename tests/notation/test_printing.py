@@ -72,7 +72,7 @@ CASES = [
     (mul(log(tails), k), r"\ln(1-\theta)\cdot k", "ln(1 − θ) · k", "log(1 - theta)*k"),
     (mul(f, tails), r"f\cdot(1-\theta)", "f · (1 − θ)", "f*(1 - theta)"),
     (Mul((k, Neg(ONE))), r"k\cdot(-1)", "k · (−1)", "k*(-1)"),
-    (mul(TWO, div(ONE, three)), r"2\cdot\frac{1}{3}", "2(1/3)", "2*(1/3)"),
+    (mul(TWO, div(ONE, three)), r"2\cdot\frac{1}{3}", "2 · (1/3)", "2*(1/3)"),
     (mul(TWO, power(three, k)), r"2\cdot3^k", "2 · 3ᵏ", "2*3^k"),
     (Pow(variance, TWO), r"(\sigma^2)^2", "(σ²)²", "(sigma^2)^2"),
     (Add((k, Neg(Neg(n)))), "k-(-n)", "k − (−n)", "k - (-n)"),

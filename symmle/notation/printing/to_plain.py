@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping
 from itertools import pairwise
 
@@ -71,7 +72,7 @@ class Plain(Printer):
         return replace(box, binds=POWER) if power else box
 
     def _word(self, node: tree.Word, tight: bool) -> Box:
-        return _box(node.text)
+        return _box(json.dumps(node.text, ensure_ascii=False))
 
     def _obs(self, node: tree.Obs, tight: bool) -> Box:
         return self.box(Sym(node.column))

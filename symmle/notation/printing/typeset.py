@@ -107,6 +107,8 @@ class Typeset(Printer):
         box = self.box(node, tight)
         if isinstance(node, tree.Neg | tree.PlusMinus):
             return replace(self.bracket(box), starts="negative")
+        if box.binds == SLASH:
+            return replace(self.bracket(box), starts="fraction")
         return box
 
     def applied(self, name: Box, arguments: Box) -> Box:
