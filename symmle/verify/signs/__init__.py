@@ -11,12 +11,21 @@ from functools import lru_cache
 
 from symmle.notation.tree import Fn, Node, Sym
 from symmle.results.claims import Domain, SampleSpace
-from symmle.verify.signs.cases import negation
+from symmle.verify.signs.cases import alternatives, negation, term_by_term
 from symmle.verify.signs.flags import Sign
 from symmle.verify.signs.prover import Prover
 from symmle.verify.signs.unfolding import Unfolder, meanings
 
-__all__ = ["Sign", "negation", "prover_of", "proves", "sign", "unfolded"]
+__all__ = [
+    "Sign",
+    "alternatives",
+    "negation",
+    "prover_of",
+    "proves",
+    "sign",
+    "unfolded",
+    "written_out",
+]
 
 
 def sign(node: Node, domain: Domain) -> Sign:
@@ -35,6 +44,12 @@ def unfolded(node: Node, domain: Domain) -> Node:
     if unfolder is None:
         unfolder = domain.__dict__["_unfolder"] = Unfolder(meanings(domain))
     return unfolder(node)
+
+
+def written_out(node: Node, domain: Domain, most: int = 30) -> Node:
+    """With each sum or product that holds a symbol, over at most so many rows, term by term."""
+    listed = term_by_term(node, prover_of(domain).tables, most)
+    return listed or node.map(lambda child: written_out(child, domain, most))
 
 
 def prover_of(domain: Domain) -> Prover:

@@ -11,6 +11,8 @@ import numpy as np
 from flint import arb, ctx, fmpq, fmpz
 
 from symmle.notation import sets, tree
+from symmle.notation.build import argument, decimal
+from symmle.notation.rational import to_fraction
 from symmle.notation.rows import Rows
 from symmle.notation.tree import Node, Obs, Scope, Stat
 from symmle.verify.signs.flags import RELATIONS, Sign
@@ -65,6 +67,9 @@ def _value(node: Node, tables: Tables, values: Mapping[Node, Value]) -> Value:
         case tree.Neg(arg):
             return -at(arg)
         case tree.Mul(factors):
+            # Where an indicator is 0, the other factors need not be defined.
+            if any(argument(factor, "indicator") and at(factor) == 0 for factor in factors):
+                return fmpq(0)
             return reduce(lambda product, factor: product * at(factor), factors, fmpq(1))
         case tree.Div(top, bottom):
             return at(top) / at(bottom)
@@ -131,6 +136,11 @@ def entry(rows: Rows, column: str, row: int) -> fmpq:
     if rows.exact is not None:
         return rational(rows.exact[column][row])
     return rational(Fraction(repr(float(rows.columns[column][row]))))
+
+
+def row_of(rows: Rows, scope: Scope, row: int) -> dict[Node, Node]:
+    """The values that the observations have in one row."""
+    return {x: decimal(to_fraction(entry(rows, x.column, row))) for x in observations(scope)}
 
 
 def _ordered(rows: Rows, column: str, position: int) -> fmpq:

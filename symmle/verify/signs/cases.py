@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from symmle.notation import build as b
 from symmle.notation import sets, tree
-from symmle.notation.rational import to_fraction
 from symmle.notation.tree import ONE, ZERO, Call, Node, Rel, Relation, Stat
 from symmle.verify.signs import balls
 from symmle.verify.signs.flags import Sign, union
@@ -50,10 +49,10 @@ def by_cases(node: Node, prover: Prover) -> Sign:
             if values:
                 return union(_at(node, leaf, prover.unfold(value), prover) for value in values)
     for part in reversed(parts):
-        if branches := _branches(part):
+        if branches := alternatives(part):
             return union(_branch(node, part, *branch, prover) for branch in branches)
     for part in parts:
-        if (written := _written_out(part, prover)) and prover.work.spend(_COST):
+        if (written := term_by_term(part, prover.tables)) and prover.work.spend(_COST):
             return prover.sign(_replaced(node, part, written))
     return Sign.ANY
 
@@ -85,7 +84,7 @@ def _at(node: Node, leaf: Node, value: Node, prover: Prover) -> Sign:
     return prover.sign(balls.bind(node, {leaf: value}))
 
 
-def _branches(part: Node) -> list[tuple[Node | None, Node]]:
+def alternatives(part: Node) -> list[tuple[Node | None, Node]]:
     """Conditions that cover all cases, with the part's value under each."""
     match part:
         case Call("indicator", (condition,)):
@@ -119,19 +118,16 @@ def _branch(node: Node, part: Node, condition: Node | None, value: Node, prover:
     return prover.sign(_replaced(node, part, value))
 
 
-def _written_out(part: Node, prover: Prover) -> Node | None:
-    """A sum or a product over a short table of data, term by term."""
+def term_by_term(part: Node, tables: balls.Tables, most: int = _MAX_ROWS) -> Node | None:
+    """A sum or a product over a short table of data, written out."""
     if not isinstance(part, Stat) or part.op not in ("sum", "mean", "prod") or not balls.free(part):
         return None
-    rows = prover.tables.get(part.scope)
-    if rows is None or len(rows.weights) > _MAX_ROWS:
+    rows = tables.get(part.scope)
+    if rows is None or len(rows.weights) > most:
         return None
     terms = []
     for row, weight in enumerate(map(int, rows.weights)):
-        own = balls.observations(part.scope)
-        body = balls.bind(
-            part.body, {x: b.number(to_fraction(balls.entry(rows, x.column, row))) for x in own}
-        )
+        body = balls.bind(part.body, balls.row_of(rows, part.scope, row))
         terms.append(b.power(body, weight) if part.op == "prod" else b.mul(b.number(weight), body))
     whole = b.mul(*terms) if part.op == "prod" else b.add(*terms)
     return b.div(whole, b.number(rows.size)) if part.op == "mean" else whole

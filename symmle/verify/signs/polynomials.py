@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from symmle.verify.signs.prover import Prover
 
 _MAX_DEGREE = 24  # in one atom, for a move to its bounds
+_MAX_TERMS = 150
 _STRICT_WORK = 12
 _MAX_LOG_POWER = 400
 _SINGLE = (Sign.NEGATIVE, Sign.ZERO, Sign.POSITIVE)
@@ -124,8 +125,9 @@ class Polynomials:
         if found is None:
             found = self._signs[text, gone] = self._known.get(text, Sign.ANY)
             attempts = self._attempts(poly, gone)
-            while not found.settled and (attempt := next(attempts, None)) is not None:
-                found = self._signs[text, gone] = found & attempt
+            with self.prover.work as allowed:
+                while allowed and not found.settled and (step := next(attempts, None)) is not None:
+                    found = self._signs[text, gone] = found & step
         return found
 
     def _attempts(self, poly: Poly, gone: Gone) -> Iterator[Sign]:
@@ -137,7 +139,7 @@ class Polynomials:
             yield self.prover.structure(atoms[used[0]])
         else:
             yield total(self._monomial(*term) for term in monomials(poly))
-        if not self.prover.work.spend():
+        if not self.prover.work.spend(1 + len(poly) // 8):
             return
         yield self._one_atom(poly)
         linked, floor = self._is_linked(used), 0
@@ -148,6 +150,8 @@ class Polynomials:
             and poly.total_degree() <= univariate.MAX_DEGREE
         ):
             return  # the roots have told all
+        if len(poly) > _MAX_TERMS or poly.total_degree() > 2 * _MAX_DEGREE:
+            return
         for attempt in self._searches(poly, gone):
             yield attempt
             # After a weak inequality, the search for a strict one is kept short.
@@ -327,7 +331,9 @@ class Polynomials:
                 bounds = [
                     bound
                     for bound in self._related_bounds(place, used)
-                    if gone.isdisjoint(places(bound.top) + places(bound.bottom))
+                    if (gone | {place}).isdisjoint(self._under_roots(bound.top * bound.bottom))
+                    and (len(bound.top) + len(bound.bottom) - 2) * poly.degrees()[place]
+                    <= 2 * _MAX_DEGREE
                 ]
                 moves.append((all(bound.value is not None for bound in bounds), place, bounds))
         # Atoms between mere numbers can be moved in any order, so one of them is enough.
@@ -345,6 +351,12 @@ class Polynomials:
                         yield self._beyond(parts, bound, later)
             if len(parts) == 3 and (len(used) > 1 or not is_plain):
                 yield self._by_discriminant(parts, later)
+
+    def _under_roots(self, poly: Poly) -> Iterator[int]:
+        """The atoms that occur, with those that squaring a root would bring back."""
+        for place in places(poly):
+            yield place
+            yield from self._under_roots(self.forms.squares.get(place, UNIT))
 
     def _between(self, parts: list[Poly], low: Bound, high: Bound, gone: Gone) -> Sign:
         """By the Bernstein coefficients: the polynomial is a weighted mean of them."""

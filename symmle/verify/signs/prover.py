@@ -22,7 +22,7 @@ from symmle.verify.signs.unfolding import Unfolder, meanings
 
 _WORK = 400  # polynomials and cases that one question may try
 _TERM_WORK = 24
-_MAX_DEPTH = 40
+_MAX_DEPTH = 48  # questions within questions; each takes about ten Python frames
 _MAX_LISTED_ROWS = 12
 
 
@@ -36,6 +36,15 @@ class Work:
     def spend(self, amount: int = 1) -> bool:
         self.left -= amount
         return self.left >= 0
+
+    def __enter__(self) -> bool:
+        """Go one level deeper, and tell whether that is allowed."""
+        self.depth += 1
+        self.left = self.left if self.depth <= _MAX_DEPTH else -1
+        return self.depth <= _MAX_DEPTH
+
+    def __exit__(self, *raised: object) -> None:
+        self.depth -= 1
 
 
 class Prover:
@@ -134,13 +143,11 @@ class Prover:
         return False
 
     def _holds_integers(self, values: Node) -> bool:
-        if not isinstance(values, tree.Integers | tree.Finite) or self.work.depth > _MAX_DEPTH:
+        if not isinstance(values, tree.Integers | tree.Finite):
             return False
         members = values.items if isinstance(values, tree.Finite) else [sets.anchor(values)]
-        self.work.depth += 8
-        found = all(self.is_integer(self.unfold(member)) for member in members)
-        self.work.depth -= 8
-        return found
+        with self.work as allowed:
+            return allowed and all(self.is_integer(self.unfold(member)) for member in members)
 
     @property
     def polynomials(self) -> Polynomials:
@@ -172,16 +179,9 @@ class Prover:
         found = self._signs.get(node)
         if found is not None:
             return found
-        if self.work.depth > _MAX_DEPTH:
-            self.work.left = -1
-            return Sign.ANY
         self._signs[node] = Sign.ANY  # a proof that needs its own result gets nothing
-        self.work.depth += 1
-        try:
-            found = self._sign(node)
-        finally:
-            self.work.depth -= 1
-        self._signs[node] = found
+        with self.work as allowed:
+            found = self._signs[node] = self._sign(node) if allowed else Sign.ANY
         return found
 
     def _sign(self, node: Node) -> Sign:

@@ -1,0 +1,144 @@
+"""Formulas with kinks or jumps: their smooth branches, and where one gives way to another."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from itertools import combinations, pairwise, product
+
+from symmle.derive.assuming import Undecided
+from symmle.derive.maximum.smooth import is_smooth
+from symmle.derive.roots import inverse
+from symmle.notation import build as b
+from symmle.notation.order import infinite
+from symmle.notation.rational import Ring
+from symmle.notation.sets import membership
+from symmle.notation.tidy import tidy
+from symmle.notation.tree import (
+    Add,
+    Call,
+    In,
+    Mul,
+    Neg,
+    Node,
+    Pow,
+    Rel,
+    Stat,
+    Sym,
+    walk,
+)
+from symmle.results.claims import Domain
+from symmle.verify.signs import alternatives, negation, proves, sign
+
+Branch = tuple[tuple[Node, ...], Node]  # conditions, and the formula that holds under them
+
+_MAX_BRANCHES = 64
+
+
+def _rebuilt(node: Node, change: Callable[[Node], Node]) -> Node:
+    """The node with its children changed. A factor 0 or an exponent 0 takes the rest with it."""
+    match node := node.map(change):
+        case Add(terms):
+            return b.add(*terms)
+        case Neg(arg):
+            return b.neg(arg)
+        case Mul(factors):
+            return b.mul(*factors)
+        case Pow(base, exponent):
+            return b.power(base, exponent)
+    return node
+
+
+def taken(node: Node, holds: Callable[[Node], bool], *leaves: Node) -> Node:
+    """The branch that is taken, wherever the choice depends on `leaves` outside a statistic."""
+    if isinstance(node, Stat) or is_smooth(node, *leaves):
+        return node
+    for condition, value in alternatives(node):
+        if condition is None or holds(condition):
+            return taken(value, holds, *leaves)
+    return _rebuilt(node, lambda child: taken(child, holds, *leaves))
+
+
+def truth(condition: Node, domain: Domain) -> bool:
+    """Whether a condition on constants holds."""
+    if proves(condition, domain):
+        return True
+    opposite = negation(condition)
+    if opposite is None or not proves(opposite, domain):
+        raise Undecided
+    return False
+
+
+def branches(node: Node, unknown: Sym) -> list[Branch]:
+    """Smooth formulas, one of which the node equals at each point. It holds no statistic."""
+    if is_smooth(node, unknown):
+        return [((), node)]
+    if choices := alternatives(node):
+        return [
+            ((*([condition] if condition else []), *conditions), formula)
+            for condition, value in choices
+            for conditions, formula in branches(value, unknown)
+        ]
+    if isinstance(node, Stat) or (isinstance(node, Call) and node.name in ("floor", "ceil")):
+        raise Undecided
+    children = list(dict.fromkeys(node.children()))
+    found: list[Branch] = []
+    for choice in product(*(branches(child, unknown) for child in children)):
+        conditions = tuple(dict.fromkeys(c for part, _ in choice for c in part))
+        if not any(negation(condition) in conditions for condition in conditions):
+            formulas = {
+                child: formula for child, (_, formula) in zip(children, choice, strict=True)
+            }
+            found.append((conditions, _rebuilt(node, formulas.__getitem__)))
+        if len(found) > _MAX_BRANCHES:
+            raise Undecided
+    return found
+
+
+def breaks(node: Node, unknown: Sym, domain: Domain) -> list[Node]:
+    """Formulas for the values of the unknown at which the node may change its branch."""
+    found: dict[Node, None] = {}
+    for gap in dict.fromkeys(_switches(node)):
+        for _, formula in branches(gap, unknown):
+            if formula.has(unknown):
+                found.update(dict.fromkeys(_zeros(formula, unknown, domain)))
+    return list(found)
+
+
+def _switches(node: Node) -> Iterator[Node]:
+    """The differences whose signs decide the branch."""
+    for part in walk(node):
+        sides: list[tuple[Node, Node]] = []
+        match part:
+            case Call("abs" | "sign", (arg,)):
+                yield arg
+            case Call("min" | "max", args):
+                sides = list(combinations(args, 2))
+            case Rel():
+                sides = list(pairwise(part.sides))
+            case In(element, values):
+                if (spelled := membership(element, values)) == part:
+                    raise Undecided
+                yield from _switches(spelled)
+        yield from (b.sub(*pair) for pair in sides if not any(map(infinite, pair)))
+
+
+def _zeros(formula: Node, unknown: Sym, domain: Domain) -> Iterator[Node]:
+    ring = Ring(formula, unknowns=[unknown])
+    top, bottom = ring.fraction(formula)
+    for node, factor, _ in ring.factors(top * bottom)[1]:
+        atoms = [atom for atom in ring.atoms_of(factor) if atom.has(unknown)]
+        if not atoms or sign(node, domain).strict:
+            continue
+        parts = ring.coefficients(factor, atoms[0])
+        if len(atoms) > 1 or len(parts) != 2:
+            raise Undecided
+        root = inverse(atoms[0], ring.factored(-parts[0], parts[1]), unknown)
+        if root is None:
+            raise Undecided
+        yield tidy(_cancelled(root))
+
+
+def _cancelled(node: Node) -> Node:
+    """With e^(ln u) written as u."""
+    inner = b.argument(node, "exp")
+    return (inner and b.argument(inner, "log")) or node

@@ -1,0 +1,182 @@
+"""Comparing the likelihood at a few places, exactly, and the table that shows it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import partial
+from math import inf
+
+from flint import fmpq
+from msgspec import Struct
+
+from symmle.derive.assuming import Undecided
+from symmle.derive.chains import chain
+from symmle.derive.maximum.branches import taken, truth
+from symmle.derive.sums import statistics
+from symmle.derive.task import Finding, Task
+from symmle.derive.values import with_numbers
+from symmle.notation import build as b
+from symmle.notation.order import infinite
+from symmle.notation.rational import to_fraction
+from symmle.notation.tidy import size
+from symmle.notation.tree import INF, Fn, Integers, Neg, Node, Relation
+from symmle.results.claims import Domain
+from symmle.results.steps import Step, Table
+from symmle.verify.domains import constant
+from symmle.verify.signs import Sign, balls, prover_of, sign, unfolded
+
+MAX_SHOWN = 12
+_SHOWN_OF_MANY = 5
+_MAX_FORMULA = 45  # nodes
+_MAX_FRACTION = 10**7
+
+
+class Height(Struct):
+    """The likelihood or its logarithm at `place`, or its limit there."""
+
+    place: Node
+    symbol: Node
+    formula: Node  # without the unknown; may be infinite
+    value: Fraction | float  # the formula's value, or the middle of a tiny ball around it
+    radius: Fraction = Fraction(0)
+    attained: bool = True
+
+
+def enclosure(node: Node, domain: Domain) -> balls.Value:
+    return balls.enclose(unfolded(node, domain), prover_of(domain).tables)
+
+
+def measured(place: Node, symbol: Node, formula: Node, task: Task, attained: bool = True) -> Height:
+    if infinite(formula):
+        return Height(place, symbol, formula, infinite(formula) * inf, attained=attained)
+    if edges := balls.edges(enclosure(formula, task.domain)):
+        low, high = map(to_fraction, edges)
+        return Height(place, symbol, formula, (low + high) / 2, (high - low) / 2, attained)
+    if constant(formula, task.domain) == -inf:
+        return Height(place, symbol, Neg(INF), -inf, attained=attained)
+    raise Undecided
+
+
+def function(task: Task) -> tuple[Fn, Node]:
+    """The likelihood where the task has one, since small tables read best in it."""
+    if task.likelihood is None or task.likelihood_head is None:
+        return task.head, task.objective
+    return task.likelihood_head, task.likelihood
+
+
+def at(formula: Node, task: Task, place: Node) -> Node:
+    """The formula at a value of the unknown, on the branch that is taken there."""
+    there = {task.unknown: place}
+    if not task.general:
+        formula = taken(formula, lambda c: truth(balls.bind(c, there), task.domain), task.unknown)
+    return balls.bind(formula, there)
+
+
+def heights(task: Task, places: Sequence[Node]) -> list[Height]:
+    head, formula = function(task)
+    formula = with_numbers(formula, task.domain)
+    return [
+        measured(p, Fn(head.name, (p,), head.given), at(formula, task, p), task) for p in places
+    ]
+
+
+def highest(task: Task, found: Sequence[Height]) -> list[Height]:
+    """The heights that nothing exceeds. Two that agree to fifty digits must be provably equal."""
+    top = max(found, key=lambda height: height.value)
+    best = [h for h in found if h.value + h.radius >= top.value - top.radius]
+    for height in best:
+        if height.radius + top.radius and height.formula != top.formula:
+            gaps = b.sub(height.formula, top.formula), b.log(b.div(height.formula, top.formula))
+            if not any(sign(gap, task.domain) is Sign.ZERO for gap in gaps):
+                raise Undecided
+    return best
+
+
+def table(task: Task, found: Sequence[Height], best: Sequence[Height]) -> Table:
+    """All the heights, or of many only the greatest, each to the digits that tell them apart."""
+    if len(found) > MAX_SHOWN:
+        ranked = sorted(found, key=lambda height: -height.value)
+        kept = {id(height) for height in ranked[: min(MAX_SHOWN, len(best) + _SHOWN_OF_MANY - 1)]}
+        found = [height for height in found if id(height) in kept]
+    rivals = [h.value for h in found if h not in best and abs(h.value) != inf]
+    top = best[0].value
+    telling = (
+        d
+        for d in range(4, 40)
+        if abs(top) == inf or all(b.rounded(top, d) != b.rounded(r, d) for r in rivals)
+    )
+    line = partial(_line, task, next(telling, 40))
+    rows = tuple((height.place, task.holds(line(height))) for height in found)
+    return Table((), rows, tuple(i for i, height in enumerate(found) if height in best))
+
+
+def _line(task: Task, digits: int, height: Height) -> Node:
+    if isinstance(height.value, float):
+        return b.equal(height.symbol, height.formula)
+    lines = [height.symbol]
+    if size(height.formula) <= _MAX_FORMULA and not statistics(height.formula):
+        lines.append(height.formula)
+    end: list[tuple[Relation, Node]] = [("~=", b.rounded(height.value, digits))]
+    if not height.radius:
+        decimal = b.decimal(height.value, digits + 3)
+        if decimal != b.number(height.value) or height.value.denominator == 1:
+            if abs(height.value) < _MAX_FRACTION:
+                lines, end = [*lines, decimal], []
+        elif height.value.denominator < _MAX_FRACTION and abs(height.value) < _MAX_FRACTION:
+            lines.append(decimal)
+    return chain(lines, "full", *end)
+
+
+def compared(task: Task, places: Sequence[Node], rule: str, **facts: object) -> Finding:
+    """The best of these places, with a step that shows their table."""
+    found = heights(task, places)
+    best = highest(task, found)
+    head = function(task)[0]
+    if best[0].value == (-inf if head == task.head else 0):
+        raise Undecided
+    facts |= {
+        "head": head,
+        "unknown": task.unknown,
+        "heights": table(task, found, best),
+        "count": len(found),
+        "abridged": len(found) > MAX_SHOWN,
+        "winners": [b.equal(task.unknown, height.place) for height in best[:MAX_SHOWN]],
+        "ties": len(best),
+    }
+    return Finding(
+        "unique" if len(best) == 1 else "many",
+        (Step("maximum", rule, facts),),
+        tuple({task.unknown: height.place} for height in best),
+    )
+
+
+def is_finite(node: Node, task: Task) -> bool:
+    """Whether no part of a formula without symbols is infinite or undefined, as ln 0 is."""
+    if not balls.free(node) and not statistics(node):
+        return balls.edges(enclosure(node, task.domain)) is not None
+    return all(is_finite(child, task) for child in node.children())
+
+
+def whole(node: Node, task: Task, rounding: str) -> int:
+    """The floor or the ceiling of a constant."""
+    value = enclosure(b.call(rounding, node), task.domain)
+    if not isinstance(value, fmpq):
+        raise Undecided
+    return int(value.p)
+
+
+def whole_range(task: Task) -> Integers:
+    """A range of integers with its ends worked out, and moved inward where they are not whole."""
+    values = task.range
+    assert isinstance(values, Integers)
+
+    def inward(end: Node, rounding: str) -> Node:
+        if infinite(end):
+            return end
+        if isinstance(enclosure(b.call(rounding, end), task.domain), fmpq):
+            return b.number(whole(end, task, rounding))
+        is_whole = prover_of(task.domain).is_integer(unfolded(end, task.domain))
+        return end if is_whole else b.call(rounding, end)
+
+    return Integers(inward(values.low, "ceil"), inward(values.high, "floor"), values.step)

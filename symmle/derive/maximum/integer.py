@@ -1,0 +1,367 @@
+"""An unknown integer: the ratio L(N)/L(N − 1), or the neighbours of the continuous maximizer."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from symmle.derive.assuming import Decider, Undecided
+from symmle.derive.chains import chain
+from symmle.derive.forms import oriented, recognized
+from symmle.derive.logs import expanded
+from symmle.derive.maximum import finite, heights, ratios, smooth
+from symmle.derive.sums import separate
+from symmle.derive.task import Finding, Task
+from symmle.derive.values import approximation, with_numbers
+from symmle.errors import Unsolved
+from symmle.notation import build as b
+from symmle.notation import sets
+from symmle.notation.calculus import derivative
+from symmle.notation.order import exact, infinite
+from symmle.notation.rational import Ring
+from symmle.notation.tidy import size
+from symmle.notation.tree import (
+    INF,
+    ONE,
+    ZERO,
+    Call,
+    Fn,
+    Integers,
+    Interval,
+    Node,
+    Relation,
+    walk,
+)
+from symmle.results.claims import Given, Holds, Monotone, Solves
+from symmle.results.steps import Step
+from symmle.verify.signs import Sign, balls, proves, written_out
+
+_FARTHEST = 2**50
+_MAX_SCANNED = 1000
+_MAX_WRITTEN = 60  # nodes; a longer product over the sample keeps its product sign
+
+
+def maximize(task: Task) -> Finding | None:
+    if not isinstance(task.range, Integers):
+        return None
+    if task.range.step == 1 and not any(c.has(task.unknown) for c in task.domain.conditions):
+        task = task.within(heights.whole_range(task))
+        factorials = any(
+            isinstance(part, Call)
+            and part.name in ("factorial", "binomial", "gamma", "beta")
+            and part.has(task.unknown)
+            for part in walk(task.objective)
+        )
+        ways = (
+            (_by_steps, _by_neighbours)
+            if factorials or task.general or task.fixed
+            else (_by_neighbours, _by_steps)
+        )
+        for way in (_monotone, *ways, _by_tail):
+            with suppress(Undecided, Unsolved, ZeroDivisionError):
+                return way(task)
+    return finite.tabulated(task, _MAX_SCANNED)
+
+
+def _ends(task: Task) -> tuple[Node, Node]:
+    assert isinstance(task.range, Integers)
+    return task.range.low, task.range.high
+
+
+def _plus(node: Node, amount: int, task: Task) -> Node:
+    return node if infinite(node) else task.tidy(b.add(node, b.number(amount)))
+
+
+class _Steps:
+    """How the likelihood changes from N − 1 to N: as a ratio, or a difference of logarithms."""
+
+    def __init__(self, task: Task) -> None:
+        low, high = _ends(task)
+        self.task = task.within(Integers(_plus(low, 1, task), high))
+        self.head, formula = heights.function(task)
+        previous = ratios.before(self.head, task)
+        change = task.tidy.collect(
+            ratios.change(separate(task.objective, [task.unknown], task.domain), task)
+        )
+        ring = Ring(change)
+        moving = [atom for atom in ring.atoms if atom.has(task.unknown)]
+        polynomial = moving == [task.unknown] and task.unknown not in ring.atoms_of(
+            ring.fraction(change)[1]
+        )
+        if self.head == task.head or polynomial:
+            self.head, self.level = task.head, ZERO
+            self.symbol: Node = b.sub(task.head, ratios.before(task.head, task))
+            self.lines = [change]
+        else:
+            self.symbol, self.level = b.div(self.head, previous), ONE
+            self.lines = [task.tidy(ratios.ratio(formula, task))]
+        listed = written_out(self.lines[0], task.domain)
+        if listed != self.lines[0] and size(listed := task.tidy(listed)) <= _MAX_WRITTEN:
+            self.lines = [listed]
+        if not task.general:
+            self.lines.append(task.tidy(with_numbers(self.lines[0], task.domain)))
+        self.formula = self.lines[-1]
+        self.gap = b.sub(self.formula, self.level)
+
+    def found(
+        self, rule: str, facts: dict[str, object], *end: tuple[Relation, Node]
+    ) -> tuple[Step, Step]:
+        """The step that shows the change, and one that argues from it."""
+        task = self.task
+        common = {"head": self.head, "unknown": task.unknown}
+        opening = {
+            "first": Given(sets.membership(task.unknown, sets.ends(task.range))),
+            "change": task.holds(chain([self.symbol, *self.lines], "full", *end)),
+        }
+        facts = facts | common | {"ratio": self.level == ONE, "level": self.level}
+        return Step("maximum", "maximum/ratio", opening | common), Step("maximum", rule, facts)
+
+    def sign_at(self, place: int) -> Sign:
+        known = self.task.sign(balls.bind(self.gap, {self.task.unknown: b.number(place)}))
+        if not known.settled:
+            raise Undecided
+        return known
+
+    def direction(self, values: Node) -> Sign:
+        """The sign of the change on a part of the range."""
+        part = self.task.within(values)
+        known = part.sign(self.gap)
+        if not known.settled and self.level == ONE and part.sign(self.formula) is Sign.POSITIVE:
+            known &= part.sign(b.log(self.formula))
+        return known
+
+
+def _monotone(task: Task) -> Finding:
+    steps = _Steps(task)
+    direction = steps.direction(steps.task.range)
+    if not direction.strict:
+        raise Undecided
+    rising = direction is Sign.POSITIVE
+    end = _ends(task)[rising]
+    facts = {"rising": rising, "end": None if infinite(end) else end}
+    shown = steps.found("maximum/ratio-monotone", facts, (">" if rising else "<", steps.level))
+    if infinite(end):
+        return Finding("none", shown)
+    return Finding("unique", shown, ({task.unknown: end},))
+
+
+def _by_steps(task: Task) -> Finding:
+    steps = _Steps(task)
+    with suppress(Undecided):
+        return _linear(task, steps)
+    return _turning(task, steps)
+
+
+def _linear(task: Task, steps: _Steps) -> Finding:
+    """The likelihood grows exactly as long as N is below a threshold."""
+    unknown, formula = task.unknown, steps.lines[0]
+    ring = Ring(formula, unknowns=[unknown])
+    top, bottom = ring.fraction(formula)
+    if [atom for atom in ring.atoms if atom.has(unknown)] != [unknown]:
+        raise Undecided
+    below = steps.task.sign(ring.factored(bottom)) & Sign.NONZERO
+    top, bottom = (-top, -bottom) if below is Sign.NEGATIVE else (top, bottom)
+    parts = ring.coefficients(top - bottom if steps.level == ONE else top, unknown)
+    decide = Decider(task)
+    if not below.strict or len(parts) != 2 or decide.needed(ring.tree(parts[1])) > 0:
+        raise Undecided
+    domain = task.assuming(*decide.conditions).domain
+    known = frozenset(quantity.symbol for quantity in task.problem.known)
+    cut = recognized(oriented(ring.factored(-parts[0], parts[1]), domain), domain, known)
+    sides = (top, bottom) if steps.level == ONE else (top, top * 0)
+    lines = [
+        b.rel(steps.symbol, ">=", steps.level),
+        b.rel(
+            oriented(ring.factored(sides[0]), steps.task.domain, [unknown]),
+            ">=",
+            oriented(ring.factored(sides[1]), steps.task.domain, [unknown]) if sides[1] else ZERO,
+        ),
+        b.rel(unknown, "<=", cut),
+    ]
+    low, high = _ends(task)
+    facts: dict[str, object] = {
+        "conditions": [Given(condition) for condition in decide.conditions],
+        "solving": Solves(
+            tuple(dict.fromkeys(lines)), unknown, steps.task.assuming(*decide.conditions).domain
+        ),
+        "cut": cut,
+    }
+    if task.general or task.fixed:
+        point: Node = b.call("floor", cut)
+        for end, name, inside in ((low, "max", ">="), (high, "min", "<=")):
+            if not infinite(end) and not proves(b.rel(cut, inside, end), domain):  # type: ignore[arg-type]
+                point = b.call(name, point, end)
+        shown = steps.found(
+            "maximum/ratio-linear", facts | {"clipped": point != b.call("floor", cut)}
+        )
+        return Finding("unique", shown, ({unknown: point},), conditions=tuple(decide.conditions))
+    last = heights.whole(cut, task, "floor")
+    places = [
+        b.number(k) for k in range(last - (last == heights.whole(cut, task, "ceil")), last + 1)
+    ]
+    if not all(sets.contains(task.range, place) for place in places):
+        raise Undecided
+    value = with_numbers(cut, task.domain)
+    facts |= {
+        "value": task.holds(chain([cut, value], "full", *approximation(value, task.domain))),
+        "places": places,
+    }
+    shown = steps.found("maximum/ratio-linear", facts)
+    return Finding("many" if places[1:] else "unique", shown, tuple({unknown: p} for p in places))
+
+
+def _last(start: int, stop: int, holds: Callable[[int], bool]) -> int:
+    """Where a run of `holds` ends, up to `stop`. It is taken to hold at `start`."""
+    stride = 1
+    while start + stride <= stop and holds(start + stride):
+        start, stride = start + stride, 2 * stride
+    while stride := stride // 2:
+        if start + stride <= stop and holds(start + stride):
+            start += stride
+    return start
+
+
+def _turning(task: Task, steps: _Steps) -> Finding:
+    """The ratio passes 1 once: it falls throughout, or its side of 1 is known on both sides."""
+    unknown, (low, high) = task.unknown, _ends(task)
+    relaxed = steps.task.within(sets.ends(steps.task.range))
+    size_of = b.log(steps.formula) if steps.level == ONE else steps.formula
+    slope = derivative(expanded(size_of, [unknown], relaxed.domain), unknown)
+    falls = relaxed.sign(slope) is Sign.NEGATIVE and not steps.task.sign(steps.formula) & Sign.ZERO
+    facts: dict[str, object] = {
+        "falls": Monotone(steps.formula, unknown, False, steps.task.domain) if falls else None
+    }
+    if task.general and falls:
+        return Finding("unique", steps.found("maximum/ratio-turning", facts))
+    first, stop = exact(low), _FARTHEST if infinite(high) else exact(high)
+    if first is None or stop is None or task.fixed:
+        raise Undecided
+    last = _last(int(first), int(stop), lambda place: steps.sign_at(place) in Sign.NONNEGATIVE)
+    tie = last > first and steps.sign_at(last) is Sign.ZERO
+    up, down = (
+        Integers(_plus(low, 1, task), b.number(last - tie)),
+        Integers(b.number(last + 1), high),
+    )
+    sides: list[tuple[Integers, Relation, Sign]] = (
+        [(up, ">", Sign.POSITIVE)] if last - tie > first else []
+    )
+    sides += [(down, "<", Sign.NEGATIVE)] if last < stop else []
+    if last == _FARTHEST or not (
+        falls or all(steps.direction(part) is wanted for part, _, wanted in sides)
+    ):
+        raise Undecided
+    places = [b.number(k) for k in range(last - tie, last + 1)]
+    near = [k for k in (last, last + 1) if first < k <= stop]
+    facts |= {
+        "values": [_change_at(steps, place) for place in near],
+        "sides": [
+            {
+                "claim": task.within(part).holds(b.rel(steps.symbol, relation, steps.level)),
+                "where": Given(sets.membership(unknown, sets.ends(part))),
+                "rising": relation == ">",
+            }
+            for part, relation, _ in sides
+        ],
+        "places": places,
+    }
+    shown = steps.found("maximum/ratio-turning", facts)
+    return Finding("many" if tie else "unique", shown, tuple({unknown: p} for p in places))
+
+
+def _change_at(steps: _Steps, place: int) -> Holds:
+    task, direction = steps.task, steps.sign_at(place)
+    here, previous = (
+        Fn(steps.head.name, (b.number(k),), steps.head.given) for k in (place, place - 1)
+    )
+    symbol = b.div(here, previous) if steps.level == ONE else b.sub(here, previous)
+    if direction is Sign.ZERO:
+        return task.holds(b.equal(symbol, steps.level))
+    value = heights.measured(
+        symbol, symbol, balls.bind(steps.formula, {task.unknown: b.number(place)}), task
+    ).value
+    shown = next(
+        r for d in range(5, 60) if b.literal(r := b.rounded(value, d)) != b.literal(steps.level)
+    )
+    return task.holds(
+        chain(
+            [symbol],
+            "full",
+            ("~=", shown),
+            (">" if direction is Sign.POSITIVE else "<", steps.level),
+        )
+    )
+
+
+def _by_neighbours(task: Task) -> Finding:
+    """Over the reals the objective rises to one peak and then falls."""
+    unknown, (low, high) = task.unknown, _ends(task)
+    relaxed = task.within(sets.ends(task.range))
+    free = smooth.maximize(relaxed)
+    if free is None or free.outcome != "unique" or not free.points:
+        raise Undecided
+    peak = free.points[0][unknown]
+    relaxed = replace(
+        relaxed, domain=relaxed.domain.where(*free.conditions).define(free.definitions)
+    )
+    below, above = (b.call(name, peak) for name in ("floor", "ceil"))
+    symbolic = task.general or bool(task.fixed)
+    if not symbolic:
+        below, above = (b.number(heights.whole(peak, relaxed, name)) for name in ("floor", "ceil"))
+    slope = derivative(task.objective, unknown)
+    for ends, wanted in (
+        ((low, peak if symbolic else below), Sign.NONNEGATIVE),
+        ((peak if symbolic else above, high), Sign.NONPOSITIVE),
+    ):
+        if (
+            ends[0] != ends[1]
+            and not free.stationary
+            and relaxed.within(Interval(*ends)).sign(slope) not in wanted
+        ):
+            raise Undecided
+    opening = Step("derivative", "derivative/relaxed", {"unknown": unknown, "head": task.head})
+    if symbolic:
+        facts = {"unknown": unknown, "head": task.head, "below": below, "above": above}
+        steps = (opening, *free.steps, Step("maximum", "maximum/neighbours-general", facts))
+        return replace(free, steps=steps, points=(), stationary=False)
+    places = list(dict.fromkeys((below, above)))
+    best = heights.compared(
+        task,
+        places,
+        "maximum/neighbours",
+        peak=relaxed.holds(chain([peak], "full", *approximation(peak, relaxed.domain)))
+        if free.exact and approximation(peak, relaxed.domain)
+        else None,
+    )
+    return best.after(opening, *free.steps)
+
+
+def _by_tail(task: Task) -> Finding:
+    """From some point on the likelihood falls, which leaves finitely many values to compare."""
+    first, high = exact(_ends(task)[0]), _ends(task)[1]
+    if first is None or not infinite(high) or task.general or task.fixed:
+        raise Undecided
+    steps = _Steps(task)
+    slope = (
+        derivative(task.objective, task.unknown)
+        if smooth.is_smooth(task.objective, task.unknown)
+        else None
+    )
+    for width in (4, 11, 40, 200, _MAX_SCANNED):
+        last = int(first) + width
+        tail = Integers(b.number(last + 1), INF)
+        beyond = task.within(Interval(b.number(last), INF, False))
+        if steps.direction(tail) is Sign.NEGATIVE or (
+            slope and beyond.sign(slope) is Sign.NEGATIVE
+        ):
+            return heights.compared(
+                task,
+                [b.number(k) for k in range(int(first), last + 1)],
+                "maximum/tail",
+                falls=task.within(tail).holds(
+                    b.rel(steps.head, "<", ratios.before(steps.head, task))
+                ),
+                where=Given(b.rel(task.unknown, ">", b.number(last))),
+            )
+    raise Undecided
