@@ -18,6 +18,10 @@ Column = Sequence[Any] | np.ndarray
 
 MISSING = frozenset(["", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "?", "-", "."])
 CONDITION = re.compile(r"[<>=≤≥≠∈]|\\(?:[lg]eq?|in)\b|\bin\b")
+_SPACED_SIGN = re.compile(
+    r"(?<=[^\W\d])\s+(?=[<>=≤≥≠])|(?<=[<>=≤≥≠])\s+|\s+(?=[<>=≤≥≠]+\s*[^\W\d])"
+)
+_WORDY = re.compile(r"[<>=≤≥≠].*\b(?:and|or)\b|∈|\\|\bin\b")  # a condition with spaces of its own
 
 
 class Columns(Struct, frozen=True):
@@ -86,10 +90,10 @@ def typed(text: str, words: Collection[str]) -> list[str]:
         raise ProblemError("an observation is missing", text=text, span=gap.span())
     items: list[str] = []
     for piece in map(str.strip, re.split(r"[,;\n]", text)):
-        if piece in words or (CONDITION.search(piece) and _one_condition(piece)):
+        if piece in words or _WORDY.search(piece):
             items.append(piece)
             continue
-        for item in piece.split():
+        for item in _SPACED_SIGN.sub("", piece).split():
             letters = item not in words and as_number(item) is None and set(item) <= set(words)
             items += list(item) if letters else [item]
     return items
@@ -102,8 +106,3 @@ def _commas_unclear(text: str) -> bool:
         any(" " in line for line in lines)
         or (len(lines) > 1 and all(line.count(",") <= 1 for line in lines))
     )
-
-
-def _one_condition(piece: str) -> bool:
-    """Whether spaces stand around signs, as in `x > 7`, rather than between observations."""
-    return not re.search(r"[\d.]\s+[\w.]", re.sub(r"\b(?:and|or)\b", "&", piece))

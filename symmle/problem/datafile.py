@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import re
 from collections.abc import Collection, Iterable, Mapping
 from itertools import islice
@@ -306,7 +305,7 @@ class _Reader:
             return None
         try:
             table = np.loadtxt(
-                io.StringIO(body),
+                body.split("\n"),
                 delimiter=None if delimiter == " " else delimiter or "\0",
                 usecols=layout.positions,
                 comments=None,

@@ -13,12 +13,21 @@ from msgspec.structs import replace
 from symmle.errors import Error, ProblemError
 from symmle.notation import build, sets
 from symmle.notation.reading import Names
-from symmle.notation.tree import ZERO, Moment, Node, Rel, Scope, Stat, Sym, substitute
+from symmle.notation.tree import PI, ZERO, Moment, Node, Rel, Scope, Stat, Sym, substitute
 from symmle.problem import columns, families
-from symmle.problem.entries import check_keys, formula, listed, one_of, symbol_of, text_of, under
+from symmle.problem.entries import (
+    check_keys,
+    expect_expression,
+    formula,
+    listed,
+    one_of,
+    symbol_of,
+    text_of,
+    under,
+)
 from symmle.problem.files import read_toml
 from symmle.problem.likelihood import each
-from symmle.problem.models import MODEL_KEYS, expect_expression, read_model, with_words
+from symmle.problem.models import MODEL_KEYS, read_model, with_words
 from symmle.problem.observations import Observations, counted, words_of
 from symmle.problem.presentation import read_notation, read_prose
 from symmle.problem.priors import read_priors
@@ -36,7 +45,7 @@ SAMPLE_KEYS = (
     *DATA_KEYS,
     *FILE_KEYS,
 )
-EXERCISE_KEYS = ("vary", "nice", "decimals", "points", "parts", "tolerance")
+EXERCISE_KEYS = ("vary", "nice", "decimals", "points", "tolerance")
 KEYS = (
     *("title", "question", "likelihood", "parameters", "known", "estimate", "prior"),
     *SAMPLE_KEYS,
@@ -180,7 +189,10 @@ class _Declaration:
             with self._block(number) as block, under("model", block.get("model")):
                 if "model" in block:
                     call = families.parse_call(text_of(block["model"]))
-                    sources += [(node, call.text) for node in call.arguments(names).values()]
+                    for letter, node in call.arguments(names).items():
+                        # A probability written pi is not the number.
+                        named = Sym("pi").at(node.span) if (letter, node) == ("p", PI) else node
+                        sources.append((named, call.text))
         squares = [leaf for node, _ in sources for leaf in node.leaves() if isinstance(leaf, Sym)]
         self.quantities.introduce(sources, "parameter", squares)
 

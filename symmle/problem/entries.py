@@ -14,10 +14,22 @@ from typing import Any
 
 import numpy as np
 
-from symmle.errors import Error, LimitError, ProblemError
-from symmle.notation import build
+from symmle.errors import Error, LimitError, NotationError, ProblemError
+from symmle.notation import build, sets
 from symmle.notation.reading import Names, canonical, read
-from symmle.notation.tree import Node, Sym, substitute
+from symmle.notation.tree import (
+    Dots,
+    Finite,
+    In,
+    Logic,
+    Matrix,
+    Node,
+    PlusMinus,
+    Rel,
+    Sym,
+    substitute,
+    walk,
+)
 from symmle.problem.files import plain_signs
 
 MAX_DIGITS = 300  # of a number, its exponent included: every number is also a finite float
@@ -115,13 +127,28 @@ def as_number(value: object) -> Fraction | None:
 def formula(value: object, names: Names) -> Node:
     """A formula given as text, as a number or as a SymPy expression."""
     if isinstance(value, str):
-        return read(value, names)
+        node = read(value, names)
+        # Only between braces do dots continue a list.
+        dotted = isinstance(node, Finite) and Dots() in node.items
+        return read(f"{{{value}}}", names) if dotted else node
     if type(value).__module__.startswith("sympy."):
         return _from_sympy(value, names)
     number = None if isinstance(value, bool) else as_number(value)
     if number is None:
         raise ProblemError(f"expected a formula in quotes, not {quoted(value)}")
     return build.number(number) if isinstance(value, Fraction) else build.decimal(number, 30)
+
+
+def expect_expression(node: Node) -> Node:
+    """Refuse a condition, a set or a list where a formula with one value must stand."""
+    if isinstance(node, (Rel, In, Logic, *sets.SETS)):
+        raise NotationError(
+            "expected a formula, without a left side or a condition", span=node.span
+        )
+    for part in walk(node):
+        if isinstance(part, PlusMinus | Matrix | Dots):
+            raise NotationError("expected a formula with a single value", span=part.span)
+    return node
 
 
 def _from_sympy(value: Any, names: Names) -> Node:

@@ -15,7 +15,7 @@ from symmle.errors import Error, ProblemError, Span
 from symmle.notation import sets
 from symmle.notation.reading import Names, read
 from symmle.notation.tree import Node, Sym, substitute
-from symmle.problem.entries import nearest, quoted
+from symmle.problem.entries import expect_expression, nearest, quoted
 from symmle.problem.records import Named
 from symmle.problem.substitution import put
 
@@ -73,7 +73,7 @@ class Call(Struct, frozen=True):
 
 def _within(whole: str, part: str, names: Names) -> Node:
     try:
-        return read(part, names)
+        return expect_expression(read(part, names))
     except Error as error:
         error.text = whole
         raise

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import re
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -38,8 +39,9 @@ class Delimited:
 
     def rows(self) -> Iterator[Row]:
         delimiter = self.delimiter or "\0"
+        lines = (line[0] for line in re.finditer(r".*\n|.+", self.text))
         reader = csv.reader(
-            io.StringIO(self.text),
+            lines,
             delimiter=delimiter,
             skipinitialspace=True,
             strict=bool(self.delimiter),

@@ -42,7 +42,7 @@ def each(node: Node, sample: Sample) -> Node:
 
 def density_at(sample: Sample, value: Node) -> Node:
     """The PMF or density at one value of the support, before normalizing and truncating."""
-    if sample.table:
+    if sample.table and not value.leaves():
         return next((p for v, p in sample.table if sets.holds(v, "=", value)), ZERO)
     density = sample.density
     if isinstance(density, Cases):
@@ -150,13 +150,13 @@ def observed_density(sample: Sample) -> Node:
 
 def contribution(sample: Sample, group: Group) -> Node:
     """What each observation of a group adds to the likelihood as a factor."""
-    values = values_of(sample, group.condition)
-    if sample.truncated is not None:
-        values = sets.intersect(values, values_of(sample, sample.truncated))
-    exact = isinstance(group.condition, Rel) and group.condition.relations == ("=",)
-    if exact and isinstance(values, Finite) and values.items:
-        mass = density_at(sample, values.items[0])
+    condition = group.condition
+    if isinstance(condition, Rel) and condition.relations == ("=",):
+        mass = density_at(sample, condition.sides[1])
     else:
+        values = values_of(sample, condition)
+        if sample.truncated is not None:
+            values = sets.intersect(values, values_of(sample, sample.truncated))
         mass = _mass(sample, values)
     return substitute(_observable(sample, mass), dict(group.covariates))
 

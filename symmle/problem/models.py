@@ -9,7 +9,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from symmle.errors import LimitError, NotationError, ProblemError
+from symmle.errors import LimitError, ProblemError
 from symmle.notation import build, sets
 from symmle.notation.calculus import derivative
 from symmle.notation.order import exact, infinite
@@ -24,19 +24,26 @@ from symmle.notation.tree import (
     Add,
     Cases,
     Finite,
-    In,
     Integers,
-    Logic,
+    Interval,
     Neg,
     Node,
-    Rel,
     Scope,
     Sym,
     Word,
     substitute,
 )
 from symmle.problem import families
-from symmle.problem.entries import as_number, cells, formula, one_of, quoted, text_of, under
+from symmle.problem.entries import (
+    as_number,
+    cells,
+    expect_expression,
+    formula,
+    one_of,
+    quoted,
+    text_of,
+    under,
+)
 from symmle.problem.likelihood import density_at
 from symmle.problem.quantities import Quantities, is_empty
 from symmle.problem.records import Sample
@@ -87,6 +94,8 @@ def read_model(
     with under("support" if "support" in entries else key):
         if is_empty(quantities.valued(sample.support)):
             raise ProblemError("the support is empty")
+        if isinstance(sample.support, Interval):
+            splitter.conditions.append(build.rel(sample.support.low, "<", sample.support.high))
         quantities.require(splitter.conditions)
     return sample
 
@@ -174,7 +183,7 @@ def _table_values(keys: list[object], labels: Mapping[str, Node]) -> list[Node]:
 def _cell(cell: object, names: Names, quantities: Quantities) -> Node:
     """A probability, or a list of them: one for each value of a finite parameter."""
     if not isinstance(cell, list | tuple):
-        return formula(cell, names)
+        return expect_expression(formula(cell, names))
     listed = [(p, sets.members(quantities.ranges[p])) for p in quantities.of("parameter")]
     finite = [(parameter, values) for parameter, values in listed if values]
     if len(finite) != 1:
@@ -187,7 +196,7 @@ def _cell(cell: object, names: Names, quantities: Quantities) -> Node:
             f"{len(cell)} probabilities are listed for {len(values)} values of {parameter.name}"
         )
     conditions = tuple(build.equal(parameter, value) for value in values)
-    return Cases(tuple(formula(item, names) for item in cell), conditions)
+    return Cases(tuple(expect_expression(formula(item, names)) for item in cell), conditions)
 
 
 def _written(
@@ -225,13 +234,6 @@ def _written(
     sample = replace(sample, discrete=discrete, density=density, support=support, cdf=cdf)
     table = _as_table(sample)
     return _with_table(sample, table) if table else sample
-
-
-def expect_expression(node: Node) -> None:
-    if isinstance(node, (Rel, In, Logic, *sets.SETS)):
-        raise NotationError(
-            "expected a formula, without a left side or a condition", span=node.span
-        )
 
 
 def _rising_part(cdf: Node, splitter: Splitter) -> tuple[Node, Node | None]:

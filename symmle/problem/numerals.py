@@ -10,6 +10,7 @@ from symmle.errors import ProblemError
 
 NUMERAL = re.compile(r"[+-]?[.,]?\d[\d.,'’ ]*(?:[eE][+-]?\d+)?")
 
+_BARE = re.compile(r"-?\d+\.?\d*")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _WRITTEN = {
     mark: re.compile(
@@ -22,13 +23,13 @@ _WRITTEN = {
 
 def decimal_mark(cells: Sequence[Any], place: Callable[[int], str], usual: str) -> str:
     """The decimal mark of a column. `usual` is the one that goes with the file's delimiter."""
+    if not any("," in cell and NUMERAL.fullmatch(cell) for cell in cells if isinstance(cell, str)):
+        return "."
     marked = [
         (position, cell)
         for position, cell in enumerate(cells)
         if isinstance(cell, str) and ("," in cell or "." in cell) and NUMERAL.fullmatch(cell)
     ]
-    if not any("," in cell for _, cell in marked):
-        return "."
     for _, cell in marked:
         fitting = [mark for mark in ".," if _WRITTEN[mark].fullmatch(cell)]
         if len(fitting) == 1:
@@ -46,7 +47,7 @@ def with_points(cells: Sequence[Any], mark: str, place: Callable[[int], str]) ->
     """The cells with each number written with a decimal point and nothing else."""
     changed: dict[Any, Any] = {}
     for position, cell in enumerate(cells):
-        if cell in changed or not isinstance(cell, str):
+        if not isinstance(cell, str) or cell in changed or (mark == "." and _BARE.fullmatch(cell)):
             continue
         if not NUMERAL.fullmatch(cell):
             changed[cell] = re.sub(r"(?<=\d),(?=\d)", ".", cell) if mark == "," else cell

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -37,6 +38,7 @@ from symmle.problem.supports import Splitter
 MAX_OBSERVATIONS = 10**15  # counts stay exact as floats
 MAX_GROUPS = 5000
 
+_PLAIN = re.compile(r"-?\d{1,30}(?:\.\d{0,30})?(?:[eE][+-]?\d\d?)?", re.ASCII)
 # A formula would read "1 200", "3-5", "1.2.3" or "2024/1/5" as arithmetic.
 _TYPO = re.compile(r"\d[\s,:-]+\d|\.\d*\.|/\d+/|^e$|\de$")
 
@@ -132,19 +134,27 @@ class Observations:
                 )
             return floats, lambda position: self._value(column[position], symbol)
         known: dict[Any, Value] = {}
-        values = []
-        for position, cell in enumerate(column):
+
+        def value(position: int) -> Value:
+            cell = column[position]
             if isinstance(cell, list | dict | np.ndarray):
                 raise self._fault(position, "is not a single observation", number)
-            if (value := known.get(cell)) is None:
+            if cell not in known:
                 try:
-                    value = known[cell] = self._value(cell, symbol)
+                    known[cell] = self._value(cell, symbol)
                 except Error as error:
                     error.cause = f"{self.given.place(position)}: {error.cause}"
                     raise
-            values.append(value)
-        as_floats = {id(v): np.nan if isinstance(v, Node) else float(v) for v in known.values()}
-        return np.array([as_floats[id(value)] for value in values]), values.__getitem__
+            return known[cell]
+
+        def rough(position: int, cell: object) -> float:
+            # Fractions cost ten times as much, and a long column needs none.
+            if not self.words and isinstance(cell, str) and _PLAIN.fullmatch(cell):
+                return float(cell)
+            found = value(position)
+            return np.nan if isinstance(found, Node) else float(found)
+
+        return np.fromiter(starmap(rough, enumerate(column)), float, len(column)), value
 
     def _value(self, cell: object, symbol: Sym) -> Value:
         text = str(cell).strip()
@@ -178,6 +188,8 @@ class Observations:
         if text.endswith("+"):
             name = self.sample.variable.name
             return f'; write a condition, "{name} > {text[:-1]}" or "{name} >= {text[:-1]}"'
+        if bounds := re.fullmatch(r"([\d.]+) *- *([\d.]+)", text):
+            return f'; write a condition such as "{bounds[1]} <= {self.symbols[0].name} <= {bounds[2]}"'
         if self.words:
             return " or a word of the model" + nearest(text, self.words)
         return "; `labels` gives numbers to words" if text[:1].isalpha() else ""

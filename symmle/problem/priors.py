@@ -10,8 +10,16 @@ from symmle.notation.order import exact
 from symmle.notation.reading import canonical
 from symmle.notation.tree import ZERO, Cases, Finite, Sym
 from symmle.problem import families
-from symmle.problem.entries import as_number, cells, formula, listed, nearest, quoted, under
-from symmle.problem.models import expect_expression
+from symmle.problem.entries import (
+    as_number,
+    cells,
+    expect_expression,
+    formula,
+    listed,
+    nearest,
+    quoted,
+    under,
+)
 from symmle.problem.quantities import Quantities
 from symmle.problem.records import Prior
 from symmle.problem.supports import Splitter

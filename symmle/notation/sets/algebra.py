@@ -242,7 +242,8 @@ def intersect(first: Node, second: Node, ranges: Ranges = NO_RANGES) -> Node:
     if isinstance(first, Union) or isinstance(second, Union):
         common = [intersect(a, b, ranges) for a in pieces(first) for b in pieces(second)]
         return union(common, ranges)
-    for listed, other in ((first, second), (second, first)):
+    pairs = sorted(((first, second), (second, first)), key=lambda pair: len(pair[0].children()))
+    for listed, other in pairs:
         if isinstance(listed, Finite):
             return Finite(tuple(i for i in listed.items if contains(other, i, ranges) is not False))
     lattices = [values for values in (first, second) if isinstance(values, Integers)]

@@ -1,0 +1,148 @@
+"""One variant in words: its statement with lettered parts, its key, and its quiz questions."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from symmle.exercises.plans import Plan
+from symmle.exercises.variants import Variant
+from symmle.notation import build, sets
+from symmle.notation.tree import Node, Obs, Sym
+from symmle.problem.records import Sample
+from symmle.render.blocks import Part
+from symmle.render.formats.platform import Platform
+from symmle.render.quizzes import Question
+from symmle.render.settings import Settings
+from symmle.render.wording import word
+from symmle.results.steps import Step, Table
+
+# The steps that only say what is given.
+_GIVEN = {f"model/{r}" for r in ("likelihood", "several", "model", "data", "groups", "summary")}
+# The last part that each kind of step belongs to.
+_PART_OF = {
+    **dict.fromkeys(("model", "likelihood", "log-likelihood"), "likelihood"),
+    **dict.fromkeys(("derivative", "solution"), "estimator"),
+    "maximum": "maximum",
+}
+
+
+class Lettered(Struct, frozen=True):
+    letter: str
+    name: str
+    points: Node
+
+
+def statement(plan: Plan, variant: Variant, number: int, settings: Settings, key: bool) -> Part:
+    """The exercise as a sheet has it; with `key`, followed by its solution part by part."""
+    parts = [
+        Lettered(letter, name, build.decimal(points))
+        for letter, (name, points) in zip("abcde", plan.points.items(), strict=False)
+    ]
+    facts = _facts(variant) | {
+        "number": number,
+        "parts": parts,
+        "total": build.decimal(sum(plan.points.values(), Fraction())),
+        "answers": _answers(parts, _working(variant)) if key else (),
+    }
+    return word("exercises/exercise", facts, settings, variant.problem.notation)
+
+
+def _working(variant: Variant) -> list[Step]:
+    return [step for step in variant.derivation.steps if step.rule not in _GIVEN]
+
+
+def _facts(variant: Variant) -> dict[str, Any]:
+    problem, derivation = variant.problem, variant.derivation
+    given = [step for step in derivation.steps if step.rule in _GIVEN]
+    # A derivation only describes a long sample, but a student needs all of it.
+    long = {step.facts["variable"] for step in given if "spans" in step.facts}
+    return {
+        "problem": problem,
+        "given": [step for step in given if "spans" not in step.facts],
+        "tables": [_table(sample) for sample in problem.samples if sample.variable in long],
+        "priors": [
+            (prior, sets.membership(prior.parameter, prior.support)) for prior in problem.priors
+        ],
+        "formula": all(estimate.estimator for estimate in derivation.estimates),
+        "numerical": not all(estimate.exact for estimate in derivation.estimates),
+        "proved": derivation.maximum == "proved",
+        "discrete": all(sets.is_discrete(parameter.range) for parameter in problem.parameters),
+    }
+
+
+def _table(sample: Sample) -> Table:
+    rows, scope = sample.rows, sample.scope
+    assert rows is not None
+    order = rows.order or [row for row, seen in enumerate(rows.weights) for _ in range(int(seen))]
+    columns = (
+        (Obs(name, scope.index), *(build.decimal(Fraction(str(column[row]))) for row in order))
+        for name, column in rows.columns.items()
+    )
+    return Table((Sym(scope.index), *map(build.number, range(1, len(order) + 1))), tuple(columns))
+
+
+def _answers(
+    parts: Sequence[Lettered], steps: Sequence[Step]
+) -> list[tuple[list[str], list[Step]]]:
+    """The steps in runs, each with the letters of the parts that it answers."""
+    order = [*dict.fromkeys(_PART_OF.values()), "value"]
+    runs: dict[str, list[Step]] = {name: [] for name in order}
+    reached = 0
+    for step in steps:
+        reached = max(reached, order.index(_PART_OF.get(step.kind, "value")))
+        runs[order[reached]].append(step)
+    answers: list[tuple[list[str], list[Step]]] = [([], [])]
+    for name, run in runs.items():
+        if all(answers[-1]):
+            answers.append(([], []))
+        answers[-1][0].extend(
+            p.letter for p in parts if (p.name if p.name in runs else "value") == name
+        )
+        answers[-1][1].extend(run)
+    if len(answers) > 1 and not all(answers[-1]):
+        for earlier, rest in zip(answers[-2], answers.pop(), strict=True):
+            earlier += rest
+    return answers
+
+
+def questions(plan: Plan, variant: Variant, name: str, settings: Settings) -> dict[str, Question]:
+    """A numerical question for each parameter and each entry of `estimate`, by pool."""
+    problem, derivation = variant.problem, variant.derivation
+    settings = replace(settings, format="html", fragment=True)
+
+    def html(template: str, facts: Mapping[str, Any]) -> str:
+        part = word(f"exercises/{template}", facts, settings, problem.notation)
+        return Platform(settings).document([part], None)
+
+    asked: list[tuple[str, Node | str, float | None]] = [
+        (problem.spelled[estimate.symbol], estimate.symbol, estimate.value)
+        for estimate in derivation.estimates
+    ]
+    asked += [(t.text, t.formula, derivation.functions.get(t.text)) for t in problem.targets]
+    feedback = html("solution", {"working": _working(variant)})
+    points = round(_decimal(sum(plan.points.values()) / len(asked), 12), 2)
+    whole = {p.symbol for p in problem.parameters if sets.is_discrete(p.range)}
+    found = {}
+    for label, quantity, value in asked:
+        if value is None:
+            continue
+        answer, pool = _decimal(value, 10), f"{plan.name}: {' '.join(label.split())}"
+        counted = quantity in whole and value.is_integer()
+        tolerance = 0 if counted else plan.tolerance * (abs(Fraction(value)) or 1)
+        digits = next(d for d in range(1, 400) if Fraction(5, 10**d) <= plan.tolerance)
+        facts = _facts(variant) | {"asked": quantity, "digits": 0 if counted else digits}
+        text = html("question", facts)
+        found[pool] = Question(
+            f"{pool}, {name}", text, feedback, answer, _decimal(tolerance, 3), points
+        )
+    return found
+
+
+def _decimal(value: float | Fraction, digits: int) -> Decimal:
+    return Decimal(f"{float(value):.{digits}g}")

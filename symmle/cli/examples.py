@@ -1,0 +1,48 @@
+"""`symmle examples`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import click
+
+from symmle.errors import OutputError, ProblemError
+from symmle.exercises import bank
+from symmle.render.saving import save
+
+
+@click.command("examples", short_help="List the bank of exercises, or copy some out.")
+@click.argument("names", metavar="[NAME]...", nargs=-1)
+@click.option(
+    "-o",
+    "--output",
+    "destination",
+    type=click.Path(path_type=Path),
+    default=".",
+    help="A folder, by default this one; or for one exercise a .toml file.",
+)
+@click.option("--force", is_flag=True, help="Replace a file that exists.")
+def command(names: tuple[str, ...], destination: Path, force: bool) -> None:
+    """List the exercises that come with symmle, or copy each NAME to NAME.toml."""
+    files = bank.files()
+    if not names:
+        width = max(map(len, files))
+        for name, path in files.items():
+            # Each file opens with a comment that says what it practises.
+            topic = path.read_text(encoding="utf-8").partition("\n")[0].removeprefix("# ")
+            click.echo(f"{name:{width}}  {topic}")
+        return
+    from symmle.problem.entries import nearest, quoted
+
+    single = len(names) == 1 and destination.suffix == ".toml"
+    copies: dict[Path, str | bytes] = {}
+    for name in (name.removesuffix(".toml") for name in names):
+        if name not in files:
+            hint = nearest(name, files) or "; `symmle examples` lists them"
+            raise ProblemError(f"there is no example {quoted(name)}{hint}")
+        target = destination if single else destination / files[name].name
+        if not force and (target.exists() or target.is_symlink()):
+            raise OutputError("exists already; --force replaces it", file=str(target))
+        copies[target] = files[name].read_bytes()
+    save(copies)
+    click.echo("\n".join(map(str, copies)))

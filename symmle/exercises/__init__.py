@@ -1,0 +1,1 @@
+"""Seeded variants of a problem: one for each student, all of the same kind."""
