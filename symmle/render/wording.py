@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from symmle.notation.printing import Style
 from symmle.render.blocks import Heading, Inlines, Part
-from symmle.render.functions import DRAFT, Draft, Title
+from symmle.render.functions import DRAFT, Draft, Title, listing
 from symmle.render.library import library
 from symmle.render.settings import Settings
 from symmle.results.steps import Derivation, Step
@@ -27,14 +27,19 @@ def word(
     draft = Draft(words["words"])
     shared = {"style": settings.style, "detail": settings.detail, "words": words["words"]}
 
+    def heading(step: Step) -> str:
+        if step.over:
+            return words["headings"]["over"].replace("{}", listing(step.over))
+        return words["headings"].get(step.kind, step.kind)
+
     def steps(steps: Iterable[Step], level: int = 1) -> str:
-        paragraphs, kind = [], None
+        paragraphs, section = [], None
         for step in steps:
             draft.blanks = settings.blanks and step.kind not in _NEVER_BLANK
             text = templates.render(f"steps/{step.rule}.j2", {**shared, **step.facts})
-            if level and text.strip() and step.kind != kind:
-                kind = step.kind
-                paragraphs.append(draft.mark(Heading((words["headings"].get(kind, kind),), level)))
+            if level and text.strip() and (step.over or step.kind) != section:
+                section = step.over or step.kind
+                paragraphs.append(draft.mark(Heading(draft.inlines(heading(step)), level)))
             paragraphs.append(text)
         draft.blanks = False
         return "\n\n".join(paragraphs)
