@@ -94,6 +94,12 @@ def branches(node: Node, unknown: Sym) -> list[Branch]:
     return found
 
 
+def is_possible(conditions: tuple[Node, ...], domain: Domain) -> bool:
+    """Whether a branch might be taken: its last condition is not ruled out by the others."""
+    opposite = negation(conditions[-1]) if conditions else None
+    return opposite is None or not proves(opposite, domain.where(*conditions[:-1]))
+
+
 def breaks(node: Node, unknown: Sym, domain: Domain) -> list[Node]:
     """Formulas for the values of the unknown at which the node may change its branch."""
     found: dict[Node, None] = {}

@@ -20,7 +20,7 @@ from symmle.notation import build as b
 from symmle.notation.order import infinite
 from symmle.notation.rational import to_fraction
 from symmle.notation.tidy import size
-from symmle.notation.tree import INF, Fn, Integers, Neg, Node, Relation
+from symmle.notation.tree import INF, Div, Fn, Integers, Neg, Node, Rel, Relation, walk
 from symmle.results.claims import Domain
 from symmle.results.steps import Step, Table
 from symmle.verify.domains import constant
@@ -28,8 +28,8 @@ from symmle.verify.signs import Sign, balls, prover_of, sign, unfolded
 
 MAX_SHOWN = 12
 _SHOWN_OF_MANY = 5
-_MAX_FORMULA = 45  # nodes
-_MAX_FRACTION = 10**7
+_MAX_FORMULA = 36  # nodes
+_MAX_FRACTION = 10**5
 
 
 class Height(Struct):
@@ -93,9 +93,10 @@ def highest(task: Task, found: Sequence[Height]) -> list[Height]:
     return best
 
 
-def table(task: Task, found: Sequence[Height], best: Sequence[Height]) -> Table:
-    """All the heights, or of many only the greatest, each to the digits that tell them apart."""
-    if len(found) > MAX_SHOWN:
+def table(task: Task, found: Sequence[Height], best: Sequence[Height]) -> dict[str, object]:
+    """The facts of a table: all the heights, or the greatest, to digits that tell them apart."""
+    abridged = len(found) > MAX_SHOWN
+    if abridged:
         ranked = sorted(found, key=lambda height: -height.value)
         kept = {id(height) for height in ranked[: min(MAX_SHOWN, len(best) + _SHOWN_OF_MANY - 1)]}
         found = [height for height in found if id(height) in kept]
@@ -107,11 +108,24 @@ def table(task: Task, found: Sequence[Height], best: Sequence[Height]) -> Table:
         if abs(top) == inf or all(b.rounded(top, d) != b.rounded(r, d) for r in rivals)
     )
     line = partial(_line, task, next(telling, 40))
-    rows = tuple((height.place, task.holds(line(height))) for height in found)
-    return Table((), rows, tuple(i for i, height in enumerate(found) if height in best))
+    lines = [line(height) for height in found]
+    rows = tuple((h.place, _cell(line)) for h, line in zip(found, lines, strict=True))
+    marked = tuple(i for i, height in enumerate(found) if height in best)
+    return {
+        "heights": Table((), rows, marked),
+        "lines": [*map(task.holds, lines)],
+        "abridged": abridged,
+    }
 
 
-def _line(task: Task, digits: int, height: Height) -> Node:
+def _cell(line: Rel) -> Node:
+    """The line without the function's name, which heads the column."""
+    if not isinstance(line.sides[0], Fn):
+        return line
+    return Rel(line.sides[1:], line.relations[1:]) if line.sides[2:] else line.sides[1]
+
+
+def _line(task: Task, digits: int, height: Height) -> Rel:
     if isinstance(height.value, float):
         return b.equal(height.symbol, height.formula)
     lines = [height.symbol]
@@ -120,7 +134,13 @@ def _line(task: Task, digits: int, height: Height) -> Node:
     end: list[tuple[Relation, Node]] = [("~=", b.rounded(height.value, digits))]
     if not height.radius:
         decimal = b.decimal(height.value, digits + 3)
-        if decimal != b.number(height.value) or height.value.denominator == 1:
+        fractions = {
+            type(p) for p in walk(height.formula) if b.literal(p) and b.literal(p) % 1
+        } == {Div}
+        short = decimal != b.number(height.value)
+        if short and fractions and height.value.denominator < _MAX_FRACTION:
+            lines, end = [*lines, b.number(height.value), decimal], []
+        elif short or height.value.denominator == 1:
             if abs(height.value) < _MAX_FRACTION:
                 lines, end = [*lines, decimal], []
         elif height.value.denominator < _MAX_FRACTION and abs(height.value) < _MAX_FRACTION:
@@ -138,9 +158,8 @@ def compared(task: Task, places: Sequence[Node], rule: str, **facts: object) -> 
     facts |= {
         "head": head,
         "unknown": task.unknown,
-        "heights": table(task, found, best),
+        **table(task, found, best),
         "count": len(found),
-        "abridged": len(found) > MAX_SHOWN,
         "winners": [b.equal(task.unknown, height.place) for height in best[:MAX_SHOWN]],
         "ties": len(best),
     }

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
+from flint import fmpq
 from msgspec.structs import replace
 
 from symmle.derive.assuming import Decider, Undecided
@@ -12,6 +13,7 @@ from symmle.derive.chains import chain
 from symmle.derive.forms import oriented, recognized
 from symmle.derive.logs import expanded
 from symmle.derive.maximum import finite, heights, ratios, smooth
+from symmle.derive.score import differentiate
 from symmle.derive.sums import separate
 from symmle.derive.task import Finding, Task
 from symmle.derive.values import approximation, with_numbers
@@ -19,25 +21,30 @@ from symmle.errors import Unsolved
 from symmle.notation import build as b
 from symmle.notation import sets
 from symmle.notation.calculus import derivative
-from symmle.notation.order import exact, infinite
+from symmle.notation.order import approximate, exact, infinite
 from symmle.notation.rational import Ring
 from symmle.notation.tidy import size
 from symmle.notation.tree import (
     INF,
     ONE,
     ZERO,
+    Add,
     Call,
+    Finite,
     Fn,
     Integers,
     Interval,
+    Neg,
     Node,
     Relation,
+    substitute,
     walk,
 )
-from symmle.results.claims import Given, Holds, Monotone, Solves
+from symmle.results.claims import Given, Holds, Solves
 from symmle.results.steps import Step
 from symmle.verify.signs import Sign, balls, proves, written_out
 
+_FACTORIALS = ("factorial", "binomial", "gamma", "beta")
 _FARTHEST = 2**50
 _MAX_SCANNED = 1000
 _MAX_WRITTEN = 60  # nodes; a longer product over the sample keeps its product sign
@@ -46,23 +53,54 @@ _MAX_WRITTEN = 60  # nodes; a longer product over the sample keeps its product s
 def maximize(task: Task) -> Finding | None:
     if not isinstance(task.range, Integers):
         return None
-    if task.range.step == 1 and not any(c.has(task.unknown) for c in task.domain.conditions):
-        task = task.within(heights.whole_range(task))
-        factorials = any(
-            isinstance(part, Call)
-            and part.name in ("factorial", "binomial", "gamma", "beta")
-            and part.has(task.unknown)
-            for part in walk(task.objective)
-        )
-        ways = (
-            (_by_steps, _by_neighbours)
-            if factorials or task.general or task.fixed
-            else (_by_neighbours, _by_steps)
-        )
-        for way in (_monotone, *ways, _by_tail):
+    if task.range.step == 1:
+        task, narrowing = _possible(task.within(heights.whole_range(task)))
+        discrete = task.general or task.fixed or any(_factorials(task.objective, task))
+        ways = (_by_steps, _by_neighbours) if discrete else (_by_neighbours, _by_steps)
+        few = sets.members(task.range, 1) is not None
+        for way in () if few else (_monotone, *ways, _by_tail):
             with suppress(Undecided, Unsolved, ZeroDivisionError):
-                return way(task)
+                return way(task).after(*narrowing)
+        finding = finite.tabulated(task, _MAX_SCANNED)
+        return finding and finding.after(*narrowing)
     return finite.tabulated(task, _MAX_SCANNED)
+
+
+def _factorials(node: Node, task: Task) -> Iterator[Call]:
+    for part in walk(node):
+        if isinstance(part, Call) and part.name in _FACTORIALS and part.has(task.unknown):
+            yield part
+
+
+def _possible(task: Task) -> tuple[Task, list[Step]]:
+    """The task without the values at which a binomial coefficient of the data is zero."""
+    low, high = _ends(task)
+    edges: dict[bool, list[Node]] = {True: [low], False: [high]}
+    for call in _factorials(written_out(task.likelihood or ONE, task.domain, _MAX_SCANNED), task):
+        if call.name != "binomial":
+            continue
+        for gap in (call.args[1], b.sub(*call.args)):
+            slope = exact(ratios.change(gap, task))
+            edge = slope and heights.enclosure(
+                b.sub(task.unknown, b.div(gap, b.number(slope))),
+                task.within(Finite((ZERO,))).domain,
+            )
+            if slope and isinstance(edge, fmpq):
+                edges[slope > 0].append(b.number(int(edge.ceil() if slope > 0 else edge.floor())))
+    if any(approximate(end) is None for end in (low, high)):
+        return task, []
+    values = Integers(max(edges[True], key=_float), min(edges[False], key=_float))
+    if values == task.range or _float(values.low) > _float(values.high):
+        return task, []
+    facts = {
+        "head": task.likelihood_head,
+        "where": Given(sets.membership(task.unknown, sets.ends(values))),
+    }
+    return task.within(values), [Step("maximum", "maximum/possible", facts)]
+
+
+def _float(end: Node) -> float:
+    return approximate(end) or 0.0
 
 
 def _ends(task: Task) -> tuple[Node, Node]:
@@ -81,7 +119,6 @@ class _Steps:
         low, high = _ends(task)
         self.task = task.within(Integers(_plus(low, 1, task), high))
         self.head, formula = heights.function(task)
-        previous = ratios.before(self.head, task)
         change = task.tidy.collect(
             ratios.change(separate(task.objective, [task.unknown], task.domain), task)
         )
@@ -90,18 +127,21 @@ class _Steps:
         polynomial = moving == [task.unknown] and task.unknown not in ring.atoms_of(
             ring.fraction(change)[1]
         )
-        if self.head == task.head or polynomial:
-            self.head, self.level = task.head, ZERO
-            self.symbol: Node = b.sub(task.head, ratios.before(task.head, task))
-            self.lines = [change]
-        else:
-            self.symbol, self.level = b.div(self.head, previous), ONE
-            self.lines = [task.tidy(ratios.ratio(formula, task))]
+        self.lines, self.level = [change], ZERO
+        if self.head != task.head and not polynomial:
+            with suppress(Undecided):
+                self.lines, self.level = [task.tidy(ratios.ratio(formula, task))], ONE
+        if self.level == ZERO:
+            self.head = task.head
+        self.symbol = (b.div if self.level == ONE else b.sub)(
+            self.head, ratios.before(self.head, task)
+        )
         listed = written_out(self.lines[0], task.domain)
         if listed != self.lines[0] and size(listed := task.tidy(listed)) <= _MAX_WRITTEN:
             self.lines = [listed]
         if not task.general:
             self.lines.append(task.tidy(with_numbers(self.lines[0], task.domain)))
+        self.lines = [_unknown_first(line, task) for line in self.lines]
         self.formula = self.lines[-1]
         self.gap = b.sub(self.formula, self.level)
 
@@ -111,9 +151,13 @@ class _Steps:
         """The step that shows the change, and one that argues from it."""
         task = self.task
         common = {"head": self.head, "unknown": task.unknown}
+        lines = [line for line in self.lines if size(line) <= _MAX_WRITTEN]
         opening = {
             "first": Given(sets.membership(task.unknown, sets.ends(task.range))),
-            "change": task.holds(chain([self.symbol, *self.lines], "full", *end)),
+            "change": task.holds(chain([self.symbol, *lines], "full", *end))
+            if lines or end
+            else None,
+            "symbol": self.symbol,
         }
         facts = facts | common | {"ratio": self.level == ONE, "level": self.level}
         return Step("maximum", "maximum/ratio", opening | common), Step("maximum", rule, facts)
@@ -131,6 +175,14 @@ class _Steps:
         if not known.settled and self.level == ONE and part.sign(self.formula) is Sign.POSITIVE:
             known &= part.sign(b.log(self.formula))
         return known
+
+
+def _unknown_first(node: Node, task: Task) -> Node:
+    """N − 1 and N + 2 for −1 + N and 2 + N."""
+    node = node.map(lambda child: _unknown_first(child, task))
+    if not isinstance(node, Add):
+        return node
+    return b.add(*sorted(node.terms, key=lambda t: isinstance(t, Neg) or not t.has(task.unknown)))
 
 
 def _monotone(task: Task) -> Finding:
@@ -227,16 +279,22 @@ def _turning(task: Task, steps: _Steps) -> Finding:
     """The ratio passes 1 once: it falls throughout, or its side of 1 is known on both sides."""
     unknown, (low, high) = task.unknown, _ends(task)
     relaxed = steps.task.within(sets.ends(steps.task.range))
-    size_of = b.log(steps.formula) if steps.level == ONE else steps.formula
-    slope = derivative(expanded(size_of, [unknown], relaxed.domain), unknown)
-    falls = relaxed.sign(slope) is Sign.NEGATIVE and not steps.task.sign(steps.formula) & Sign.ZERO
+    if steps.level == ONE:
+        size_of = expanded(b.log(steps.formula), [unknown], relaxed.domain)
+        slope = relaxed.sign(derivative(size_of, unknown))
+    else:
+        slope = _curvature(task)
+    falls = slope in (Sign.NONPOSITIVE if task.general else Sign.NEGATIVE)
+    following = substitute(steps.formula, {unknown: b.add(unknown, ONE)})
+    short = steps.task.within(Integers(_plus(low, 1, task), _plus(high, -1, task)))
     facts: dict[str, object] = {
-        "falls": Monotone(steps.formula, unknown, False, steps.task.domain) if falls else None
+        "falls": short.holds(b.rel(following, "<=", steps.formula)) if falls else None,
+        "strictly": slope.strict,
     }
-    if task.general and falls:
+    if task.general and falls and not task.fixed:
         return Finding("unique", steps.found("maximum/ratio-turning", facts))
     first, stop = exact(low), _FARTHEST if infinite(high) else exact(high)
-    if first is None or stop is None or task.fixed:
+    if first is None or stop is None or task.fixed or task.general:
         raise Undecided
     last = _last(int(first), int(stop), lambda place: steps.sign_at(place) in Sign.NONNEGATIVE)
     tie = last > first and steps.sign_at(last) is Sign.ZERO
@@ -270,6 +328,15 @@ def _turning(task: Task, steps: _Steps) -> Finding:
     return Finding("many" if tie else "unique", shown, tuple({unknown: p} for p in places))
 
 
+def _curvature(task: Task) -> Sign:
+    """The sign of the objective's second derivative, between the integers too."""
+    if not smooth.is_smooth(task.objective, task.unknown):
+        return Sign.ANY
+    relaxed = task.within(sets.ends(task.range))
+    slope = differentiate(relaxed, task.objective, task.unknown)
+    return relaxed.inside().sign(differentiate(relaxed, slope, task.unknown))
+
+
 def _change_at(steps: _Steps, place: int) -> Holds:
     task, direction = steps.task, steps.sign_at(place)
     here, previous = (
@@ -298,7 +365,7 @@ def _by_neighbours(task: Task) -> Finding:
     """Over the reals the objective rises to one peak and then falls."""
     unknown, (low, high) = task.unknown, _ends(task)
     relaxed = task.within(sets.ends(task.range))
-    free = smooth.maximize(relaxed)
+    free = None if any(_factorials(task.objective, task)) else smooth.maximize(relaxed)
     if free is None or free.outcome != "unique" or not free.points:
         raise Undecided
     peak = free.points[0][unknown]
@@ -317,6 +384,7 @@ def _by_neighbours(task: Task) -> Finding:
         if (
             ends[0] != ends[1]
             and not free.stationary
+            and _curvature(task) not in Sign.NONPOSITIVE
             and relaxed.within(Interval(*ends)).sign(slope) not in wanted
         ):
             raise Undecided

@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from math import inf
 
 import numpy as np
@@ -14,22 +15,23 @@ from symmle.derive import score
 from symmle.derive.assuming import Undecided
 from symmle.derive.chains import chain
 from symmle.derive.maximum import heights, medians, smooth
-from symmle.derive.maximum.branches import breaks
+from symmle.derive.maximum.branches import breaks, taken, truth
 from symmle.derive.maximum.heights import Height
 from symmle.derive.maximum.pieces import Pieces, curvature, merged
 from symmle.derive.task import Finding, Task
-from symmle.derive.values import approximation, exact_value
+from symmle.derive.values import approximation, exact_value, with_numbers
 from symmle.errors import Unsolved
 from symmle.notation import build as b
 from symmle.notation import evaluate, sets
+from symmle.notation.calculus import derivative
 from symmle.notation.order import infinite
 from symmle.notation.tidy import size
-from symmle.notation.tree import ZERO, Finite, Fn, Interval, Limit, Node, Obs, Stat
+from symmle.notation.tree import ZERO, Finite, Fn, In, Interval, Limit, Node, Obs, Stat
 from symmle.results.claims import Given, Holds, Maximizes
 from symmle.results.steps import Step, Table
 from symmle.verify.domains import point_of
 from symmle.verify.limits import limit
-from symmle.verify.signs import Sign, balls
+from symmle.verify.signs import Sign, balls, proves
 
 _MAX_PIECES = 60  # that are argued one by one
 _MAX_SLOPE = 40  # nodes
@@ -39,7 +41,7 @@ _MEASURED = 12  # of many candidates, the greatest by floating point
 def maximize(task: Task) -> Finding | None:
     if not isinstance(task.range, Interval) or smooth.is_smooth(task.objective, task.unknown):
         return None
-    for way in (medians.maximize, _general if task.general else _observed):
+    for way in (medians.maximize, _general if task.general or task.fixed else _observed):
         with suppress(Undecided, Unsolved, ZeroDivisionError):
             return way(task)
     return None
@@ -49,25 +51,71 @@ def _general(task: Task) -> Finding:
     """Without data, all that can be said of convex pieces is where to look."""
     unknown, domain = task.unknown, task.inside().domain
     rough = [part for part in merged(task) if not smooth.is_smooth(part, unknown)]
+    if len(rough) == 1 and not isinstance(rough[0], Stat):
+        return _two_sides(task, rough[0])
     if task.fixed or len(rough) != 1 or not isinstance(total := rough[0], Stat):
         raise Undecided
     places = breaks(total.body, unknown, domain)
     if len(places) != 1 or curvature(task) is not Sign.POSITIVE:
         raise Undecided
-    facts = _convexity(task) | {
+    facts = _names(task) | {
         "kink": places[0],
         "observed": isinstance(places[0], Obs),
     }
     return Finding("unique", (Step("maximum", "maximum/convex-general", facts),))
 
 
-def _convexity(task: Task) -> dict[str, object]:
+def _two_sides(task: Task, rough: Node) -> Finding:
+    """One kink in a concave objective: at most one of its two sides has a peak away from it."""
+    unknown, hull = task.unknown, sets.ends(task.range)
+    places = breaks(rough, unknown, task.inside().domain)
+    if len(places) != 1 or not proves(In(kink := places[0], task.inside().range), task.domain):
+        raise Undecided
+    sides = []
+    for values in (
+        replace(hull, high=kink, high_open=False),
+        replace(hull, low=kink, low_open=False),
+    ):
+        domain = task.within(values).inside().domain
+        formula = taken(task.objective, partial(truth, domain=domain), unknown)
+        sides.append(task.within(values, task.tidy(formula)))
+    gap = b.sub(sides[1].objective, sides[0].objective)
+    step, jump = (
+        task.sign(balls.bind(g, {unknown: kink})) for g in (gap, derivative(gap, unknown))
+    )
+    if step is not Sign.ZERO or jump | curvature(task) not in Sign.NONPOSITIVE:
+        raise Undecided
+    steps, point, conditions = [], b.neg(kink), []
+    for side in sides:
+        finding = smooth.maximize(side)
+        if (
+            finding is None
+            or finding.outcome != "unique"
+            or not finding.points
+            or finding.definitions
+        ):
+            raise Undecided
+        steps += [_piece_step(task, side), *finding.steps]
+        point = b.add(finding.points[0][unknown], point)
+        conditions += finding.conditions
+    steps.append(Step("maximum", "maximum/two-sides", _names(task) | {"kink": kink}))
+    return Finding("unique", tuple(steps), ({unknown: point},), conditions=tuple(conditions))
+
+
+def _piece_step(task: Task, part: Task) -> Step:
+    same = Holds(b.equal(task.head, part.objective), task.within(part.inside().range).domain)
+    facts = {
+        "where": Given(sets.membership(task.unknown, part.range)),
+        "formula": same if size(part.objective) <= 2 * _MAX_SLOPE else None,
+    }
+    return Step("derivative", "derivative/piece", facts)
+
+
+def _names(task: Task) -> dict[str, object]:
     return {"head": task.head, "unknown": task.unknown}
 
 
 def _observed(task: Task) -> Finding:
-    if task.fixed:
-        raise Undecided
     pieces = Pieces(task)
     if len(pieces) == 1:
         return _on_piece(task, pieces, 0)
@@ -102,14 +150,7 @@ def _on_piece(task: Task, pieces: Pieces, k: int) -> Finding:
     finding = smooth.maximize(part.within(values))
     if finding is None:
         raise Undecided
-    facts = {
-        "where": Given(sets.membership(task.unknown, values)),
-        "formula": Holds(b.equal(task.head, part.objective), task.within(part.range).domain)
-        if size(part.objective) <= 2 * _MAX_SLOPE
-        else None,
-        "head": task.head,
-    }
-    return finding.after(Step("derivative", "derivative/piece", facts))
+    return finding.after(_piece_step(task, part.within(values)))
 
 
 def _concave(task: Task, pieces: Pieces) -> Finding:
@@ -179,13 +220,14 @@ def _convex(task: Task, pieces: Pieces) -> Finding:
         *(_at_cut(task, pieces, k) for k in cuts),
         _end(task, pieces, True),
     ]
-    facts = _convexity(task) | {"count": len(pieces) - 1}
+    facts = _names(task) | {"count": len(pieces) - 1}
     return _decide(task, found, [], "maximum/convex", facts)
 
 
 def _at_cut(task: Task, pieces: Pieces, k: int) -> Height:
     place = pieces.cuts[k]
-    return heights.measured(place, Fn(task.head.name, (place,)), pieces.value(k), task)
+    value = with_numbers(pieces.value(k), task.domain)
+    return heights.measured(place, Fn(task.head.name, (place,)), value, task)
 
 
 def _approach(task: Task, pieces: Pieces, k: int, upper: bool) -> Height:
@@ -216,7 +258,7 @@ def _piecewise(task: Task, pieces: Pieces, continuous: bool) -> Finding:
     """Each piece by itself: its peaks, and the ends towards which it rises."""
     found: list[Height] = []
     flats: list[tuple[Height, Node]] = []
-    rows, shapes = [], []
+    rows, shapes, claims = [], [], []
     # On which side of a jump a density's own value lies is a convention, as for its support.
     closing = (
         not continuous
@@ -260,7 +302,8 @@ def _piecewise(task: Task, pieces: Pieces, continuous: bool) -> Finding:
             if lines[1:] or ending
             else ""
         )  # type: ignore[arg-type]
-        rows.append((sets.membership(task.unknown, part.range), claim))
+        rows.append((sets.membership(task.unknown, part.range), slope if lines[1:] else ""))
+        claims.append(claim)
         shapes.append(shape)
     if not continuous:
         # A single point can stand above both of its sides.
@@ -275,6 +318,8 @@ def _piecewise(task: Task, pieces: Pieces, continuous: bool) -> Finding:
         "continuous": continuous,
         "slopes": Table((), tuple(rows)) if len(rows) <= heights.MAX_SHOWN else None,
         "shapes": shapes,
+        "claims": claims,
+        "derivative": score.slope(task, task.unknown),
     }
     return _decide(task, found, flats, "maximum/pieces", facts)
 
@@ -313,8 +358,7 @@ def _decide(
         "head": task.head,
         "unknown": task.unknown,
         "several": len(found) > 1,
-        "heights": heights.table(task, found, best),
-        "abridged": len(found) > heights.MAX_SHOWN,
+        **heights.table(task, found, best),
         "places": places,
         "stretch": bool(stretches),
         "closed": any(h.attained and isinstance(h.symbol, Limit) for h in best),

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from symmle.derive.assuming import Undecided
 from symmle.derive.logs import expanded
 from symmle.derive.maximum import heights
-from symmle.derive.maximum.branches import branches, breaks, taken, truth
+from symmle.derive.maximum.branches import branches, breaks, is_possible, taken, truth
 from symmle.derive.maximum.smooth import is_smooth
 from symmle.derive.sums import statistics
 from symmle.derive.task import Task
@@ -63,6 +63,7 @@ def curvature(task: Task) -> Sign:
         each = union(
             inside.assuming(*conditions).sign(bend(formula))
             for conditions, formula in branches(body, unknown)
+            if is_possible(conditions, inside.domain)
         )
         return each + each
 

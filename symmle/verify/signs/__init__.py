@@ -1,4 +1,4 @@
-"""Certificates of sign. Nothing here samples: what it returns is proved.
+"""Certificates of sign. What is returned is proved; samples only end hopeless searches.
 
 A sign is stated for the points of the domain at which the formula is defined, so 1/θ is positive
 on 0 ≤ θ ≤ 1, and ln θ is not positive there.

@@ -125,9 +125,13 @@ class Polynomials:
         if found is None:
             found = self._signs[text, gone] = self._known.get(text, Sign.ANY)
             attempts = self._attempts(poly, gone)
+            seen = None
             with self.prover.work as allowed:
                 while allowed and not found.settled and (step := next(attempts, None)) is not None:
                     found = self._signs[text, gone] = found & step
+                    if not found.settled:
+                        seen = self.prover.seen(poly) if seen is None else seen
+                        allowed = seen is None or not _is_best(found, seen)
         return found
 
     def _attempts(self, poly: Poly, gone: Gone) -> Iterator[Sign]:
@@ -454,6 +458,11 @@ class Polynomials:
                     yield Bound(top + (-1 if upper else 1), bottom, upper, False)
                 else:
                     yield Bound(top, bottom, upper, strict)
+
+
+def _is_best(found: Sign, seen: Sign) -> bool:
+    """Whether the signs seen leave nothing worth proving."""
+    return found in seen or Sign.NONZERO in seen
 
 
 def _is_rational_end(end: Node) -> bool:

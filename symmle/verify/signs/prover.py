@@ -8,10 +8,11 @@ from itertools import pairwise
 
 from flint import fmpq
 
+from symmle.errors import Unsolved
 from symmle.notation import build as b
 from symmle.notation import sets, tree
 from symmle.notation.order import exact, infinite
-from symmle.notation.rational import to_fraction
+from symmle.notation.rational import Poly, to_fraction
 from symmle.notation.tree import INF, ONE, REALS, ZERO, Call, Node, Obs, Rel, Stat, Sym
 from symmle.results.claims import Domain, SampleSpace
 from symmle.verify.signs import analysis, balls, cases, facts, structure
@@ -19,8 +20,10 @@ from symmle.verify.signs.flags import RELATIONS, Sign
 from symmle.verify.signs.forms import CAPACITY, places
 from symmle.verify.signs.polynomials import Polynomials
 from symmle.verify.signs.unfolding import Unfolder, meanings
+from symmle.verify.signs.witnesses import Witnesses
 
 _WORK = 400  # polynomials and cases that one question may try
+_EASY = 6
 _TERM_WORK = 24
 _MAX_DEPTH = 48  # questions within questions; each takes about ten Python frames
 _MAX_LISTED_ROWS = 12
@@ -31,10 +34,12 @@ class Work:
 
     def __init__(self) -> None:
         self.left = _WORK
+        self.spent = 0
         self.depth = 0
 
     def spend(self, amount: int = 1) -> bool:
         self.left -= amount
+        self.spent += amount
         return self.left >= 0
 
     def __enter__(self) -> bool:
@@ -51,6 +56,8 @@ class Prover:
     def __init__(self, domain: Domain, work: Work | None = None) -> None:
         self.domain = domain
         self.work = work or Work()
+        self._unsampled = work is not None  # a case is too short-lived to pay for points
+        self._witnesses: Witnesses | None = None
         self.tables = {
             s.scope: s.rows for s in domain.samples if s.rows is not None and s.rows.size
         }
@@ -58,6 +65,7 @@ class Prover:
         self.fresh_index = f"#{len(domain.conditions)}"
         self._sizes = {space.scope.size for space in domain.samples}
         self.unfold = Unfolder(meanings(domain))
+        self._cut_short: dict[Node, bool] = {}
         self._signs: dict[Node, Sign] = {}
         self._polynomials: Polynomials | None = None
 
@@ -67,7 +75,7 @@ class Prover:
             self._polynomials = None
         if self.work.left < 0:
             self._forget()
-        self.work.left = _WORK
+        self.work.left, self.work.spent = _WORK, 0
 
     def _forget(self) -> None:
         self._signs = {node: known for node, known in self._signs.items() if known.settled}
@@ -171,6 +179,18 @@ class Prover:
                 elif isinstance(part, Rel) and INF not in tree.walk(part):
                     yield b.sub(*part.sides), RELATIONS.get(part.relations[0], Sign.ANY)
 
+    def seen(self, poly: Poly) -> Sign | None:
+        """The signs that a polynomial is seen to take, once a question has proved to be hard."""
+        if self._witnesses is None:
+            if self.work.spent < _EASY or self._unsampled:
+                return None
+            try:
+                self._witnesses = Witnesses(self.domain)
+            except Unsolved:
+                self._unsampled = True
+                return None
+        return self._witnesses.seen(poly, self.polynomials.forms.atoms)
+
     def structure(self, node: Node) -> Sign:
         return structure.of_parts(node, self)
 
@@ -201,7 +221,7 @@ class Prover:
             self._signs[node] = found
             found &= cases.by_cases(node, self)
         if not found.settled and isinstance(node, tree.Add):
-            found &= self.structure(node)
+            found &= self.structure(node) if self._cut_short.pop(node, False) else Sign.ANY
         return found
 
     def _by_parts(self, node: Node) -> Sign:
@@ -212,6 +232,7 @@ class Prover:
             return self.structure(node)
         finally:
             if kept and self.work.left < 0:
+                self._cut_short[node] = True
                 self._forget()
             self.work.left += kept
 

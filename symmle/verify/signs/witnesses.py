@@ -1,0 +1,77 @@
+"""Signs seen at sampled points. They prove nothing, and only end a search that cannot succeed."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+from flint import arb
+from msgspec.structs import replace
+
+from symmle.errors import Unsolved
+from symmle.notation.rational import Poly
+from symmle.notation.rows import Floats
+from symmle.notation.tree import Call, Node, Obs, Pow, Stat, walk
+from symmle.results.claims import Domain
+from symmle.verify.cloud import cloud_of
+from symmle.verify.signs import balls
+from symmle.verify.signs.flags import Sign
+from symmle.verify.signs.forms import monomials
+
+_NOISE = 1e-6  # of the terms' size
+_MODERATE = 1e6  # beyond it, and below its inverse, floats mislead
+
+
+class Witnesses:
+    def __init__(self, domain: Domain) -> None:
+        own = [c for c in domain.conditions if any(isinstance(x, Obs) for x in balls.free(c))]
+        shared = tuple(c for c in domain.conditions if c not in own)
+        self.scopes = {c: space.scope for space in domain.samples for c in space.scope.columns}
+        self._values: dict[Node, Floats] = {}
+        self.cloud = cloud_of(replace(domain, conditions=shared))
+        self.usable = np.ones(2 * self.cloud.count, bool)
+        for condition in own:
+            self.usable &= self._value(Call("indicator", (condition,))) == 1
+
+    def _value(self, node: Node) -> Floats:
+        """At each point twice: with a free observation at the least value, and the greatest."""
+        if node not in self._values:
+            free = [x for x in balls.free(node) if isinstance(x, Obs) and x.column in self.scopes]
+            halves = []
+            for op in ("min", "max"):
+                there: dict[Node, Node] = {
+                    x: Stat(op, Obs(x.column, (scope := self.scopes[x.column]).index), scope)
+                    for x in free
+                }
+                try:
+                    value = self.cloud.at.value(balls.bind(node, there))
+                except Unsolved:
+                    value = np.array(np.nan)
+                halves.append(np.broadcast_to(value, self.cloud.count))
+            self._values[node] = np.concatenate(halves)
+        return self._values[node]
+
+    @np.errstate(all="ignore")
+    def seen(self, poly: Poly, atoms: Sequence[Node]) -> Sign:
+        """The signs that a polynomial plainly takes."""
+        total, size = np.zeros(len(self.usable)), np.zeros(len(self.usable))
+        usable, whole, values = self.usable.copy(), self.usable.copy(), {}
+        for coefficient, powers in monomials(poly):
+            term = np.float64(float(arb(coefficient)))
+            for place, power in powers:
+                if place not in values:
+                    value = values[place] = self._value(atoms[place])
+                    usable &= (np.abs(value) < _MODERATE) & (
+                        (np.abs(value) > 1 / _MODERATE) | (value == 0)
+                    )
+                    whole &= value == np.round(value)
+                term = term * values[place] ** power
+            total, size = total + term, size + np.abs(term)
+        # A function's value may be whole by rounding alone.
+        plain = not any(
+            isinstance(part, Call | Pow) for place in values for part in walk(atoms[place])
+        )
+        found = Sign.ZERO if plain and (usable & whole & (total == 0)).any() else Sign(0)
+        if (usable & (total > _NOISE * size)).any():
+            found |= Sign.POSITIVE
+        return found | Sign.NEGATIVE if (usable & (total < -_NOISE * size)).any() else found
