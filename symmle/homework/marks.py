@@ -88,6 +88,8 @@ def _excused(shown: set[Stage], problem: Problem) -> set[Stage]:
         excused.add("likelihood")
     if "likelihood" in shown and shown & {"derivative", "maximum"}:
         excused.add("log-likelihood")
+    if "solution" in shown and shown & {"likelihood", "log-likelihood"}:
+        excused.add("derivative")  # the likelihood equation shows it
     if {"derivative", "conclusion"} <= shown:
         excused.add("solution")
     discrete = any(sets.is_discrete(parameter.range) for parameter in problem.parameters)

@@ -77,7 +77,12 @@ class Cloud:
         return self.take(_FEW[self.count > _FEW])
 
     def sweep(self, symbol: Sym) -> Sweep:
-        return Sweep(self.at, self.count, symbol, self.ranges.get(symbol, REALS))
+        """A sweep that also finds a narrow window which the conditions leave open."""
+        own = self.point.values.get(symbol)
+        sweep = Sweep(self.at, self.count, symbol, self.ranges.get(symbol, REALS), own)
+        bounds = [c for c in self.conditions if isinstance(c, Rel) and not is_equation(c)]
+        sweep.cross(link for bound in bounds if bound.has(symbol) for link in links(bound))
+        return sweep
 
     def admits(self, at: Evaluator, moved: Iterable[Sym], equations: bool = True) -> Mask:
         """Where the points still belong to the domain after some symbols have moved."""

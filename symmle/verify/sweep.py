@@ -81,10 +81,13 @@ def steps(node: Node) -> Iterator[Link]:
 class Sweep:
     """Values of `symbol` along a new first axis, for each of `count` points."""
 
-    def __init__(self, at: Evaluator, count: int, symbol: Sym, values: Node) -> None:
+    def __init__(
+        self, at: Evaluator, count: int, symbol: Sym, values: Node, own: Floats | None = None
+    ) -> None:
         self.at, self.count, self.symbol, self.values = at, count, symbol, values
         self.discrete = sets.is_discrete(values)
-        self.grid = self._stacked(map(self._grid, sets.pieces(values)))
+        grids = [self._grid(piece) for piece in sets.pieces(values)]
+        self.grid = self._stacked(grids if own is None or self.discrete else [*grids, own])
         self.roots = np.empty((0, count))
         self.followers: dict[Sym, Node] = {}  # symbols that move with this one
 

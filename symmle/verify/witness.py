@@ -33,6 +33,8 @@ def suspects(point: Point, failed: Mask, badness: Floats | float = 0.0) -> Itera
         values = np.asarray(values, float)
         awkward = awkward + sum(np.round(values, k) != values for k in (0, 1, 2, 4))
         awkward = awkward + 2 * (np.abs(values) > 50) + (values <= 0)
+    for rows in point.rows.values():
+        awkward = awkward + (rows.weights.sum(axis=0) == 1)  # one observation hides a lost n
     failed = np.broadcast_to(failed, awkward.shape)
     places = np.flatnonzero(failed)
     best = places[np.argsort(awkward.ravel()[places], kind="stable")[:_TRIES]]

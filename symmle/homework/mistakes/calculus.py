@@ -147,12 +147,12 @@ _SLOPES: list[tuple[str, Slope]] = [
     ("sigma-vs-sigma-squared", _other_sigma),
     ("reciprocal-derivative-sign", _reciprocal_sign),
     ("power-rule-slip", _power_rule),
+    ("differentiated-wrt-data", _by_data),
     ("exponential-as-power", _exponent_as_power),
     ("product-rule-slip", _product_rule),
     ("quotient-rule-slip", _quotient_rule),
     ("constant-not-dropped", _terms_kept(steady=True)),
     ("term-not-differentiated", _terms_kept(steady=False)),
-    ("differentiated-wrt-data", _by_data),
     ("log-derivative-slip", _log_rule),
     ("integrated-instead", _integrated),
 ]

@@ -16,9 +16,12 @@ from symmle.notation import build as b
 from symmle.notation.evaluate import exact
 from symmle.notation.tidy import size, tidy
 from symmle.notation.tree import Node, Rel, Sym
+from symmle.problem.likelihood import feasible
 from symmle.results.claims import Counterexample
 from symmle.results.feedback import Checked
-from symmle.verify.cloud import Cloud
+from symmle.verify.cloud import Cloud, cloud_of
+from symmle.verify.domains import domain_of
+from symmle.verify.gaps import STEPPED, reach, traits
 from symmle.verify.relations import compare
 from symmle.verify.solutions import equivalent
 
@@ -26,7 +29,12 @@ from symmle.verify.solutions import equivalent
 def explain(fault: Fault, claim: Checked) -> Checked:
     """The claim with as much of `mistake`, `expected` and `counterexample` as can be found."""
     with np.errstate(all="ignore"):
+        fault = _across_support(fault)
         bench = Bench(fault.point, fault.problem)
+        with suppress(Error):
+            claim = replace(
+                claim, affects_estimate=claim.affects_estimate or _moves_support(fault, bench)
+            )
         with suppress(Error):
             claim = replace(claim, counterexample=_counterexample(fault, bench))
         diagnosis = None
@@ -38,11 +46,34 @@ def explain(fault: Fault, claim: Checked) -> Checked:
     return claim
 
 
+def _across_support(fault: Fault) -> Fault:
+    """A line with indicators is looked at on both sides of the support's end, where L drops to 0."""
+    if fault.right is None or STEPPED not in traits(fault.written):
+        return fault
+    loose = cloud_of(domain_of(fault.problem), loose=True).point
+    used = reach(fault.point, fault.written, fault.right)
+    if not used.isdisjoint(fault.point.values.keys() - loose.values.keys()):
+        return fault
+    right = fault.right
+    if STEPPED not in reach(fault.point, right):
+        if fault.stage != "likelihood":
+            return fault
+        right = b.mul(right, *(b.call("indicator", c) for c in feasible(fault.problem)))
+    return replace(fault, right=right, point=replace(loose, definitions=fault.point.definitions))
+
+
+def _moves_support(fault: Fault, bench: Bench) -> bool:
+    if fault.right is None or fault.kind != "identity" or STEPPED not in traits(fault.written):
+        return False
+    right, written = (bench.at.signed_log(x)[1] == -np.inf for x in (fault.right, fault.written))
+    return bool(np.any(right != written))
+
+
 def _counterexample(fault: Fault, bench: Bench) -> Counterexample | None:
     """Its `left` is the true value, and its `right` the student's; for a relation, the sides."""
     written, right, everywhere = fault.written, fault.right, np.ones(bench.count, bool)
     if fault.kind == "equation" and right is not None:
-        cloud = Cloud(fault.point, bench.count, bench.ranges, ())
+        cloud = Cloud(bench.point, bench.count, bench.ranges, ())
         verdict = equivalent([right, written], bench.unknown(written, right), cloud, one_way=True)
         return verdict.counterexample
     if fault.kind == "sign" and isinstance(written, Rel):
@@ -64,18 +95,28 @@ def _corrected(fault: Fault, diagnosis: Diagnosis | None, bench: Bench) -> Node 
             min(solved(right, unknown), key=size, default=None) if isinstance(right, Rel) else None
         )
         return right if root is None else b.equal(unknown, root)
-    shapes = [right] if diagnosis is None else diagnosis.forms or [right]
-    value = (diagnosis and diagnosis.mended) or next(
-        (shape for shape in reversed(shapes) if bench.same(shape, right)), right
-    )
-    # A student who has put the data in is answered in numbers too.
-    if all(isinstance(leaf, Sym) and leaf in unknowns for leaf in fault.written.leaves()):
+    shapes = [shape for shape in (diagnosis.forms if diagnosis else []) if bench.same(shape, right)]
+    value: Node | None = shapes[-1] if shapes else right
+    if fault.kind == "estimate":
+        value = min((s for s in shapes if not _is_hatted(s)), key=size, default=None)
+    if diagnosis and diagnosis.mended:
+        value = diagnosis.mended
+    elif value and all(leaf in unknowns for leaf in fault.written.leaves()):
+        # A student who has put the data in is answered in numbers too.
         folded = exact(value, replace(fault.point, values={}))
-        if size(folded) <= 3 * size(fault.written) + 12 and not (diagnosis and diagnosis.mended):
-            value = tidy(folded, unknowns)
+        value = tidy(folded, unknowns) if size(folded) <= 3 * size(fault.written) + 12 else value
     subject = fault.subject or fault.source
-    if not value.leaves() and b.literal(fault.written) is not None and has_decimals(fault.written):
-        true = float(bench.at.value(value).flat[0])
-        if np.isfinite(true) and b.literal(short := b.rounded(true)) != b.literal(value):
-            return short if subject is None else b.rel(subject, "~=", short)
-    return value if subject is None or subject == value else b.equal(subject, value)
+    if subject is None or subject == value:
+        return value
+    if value is None or (b.literal(fault.written) is not None and has_decimals(fault.written)):
+        true = bench.at.value(right)
+        if np.isfinite(true).all() and true.min() == true.max():
+            short = b.rounded(float(true.min()))
+            if value is None or b.literal(short) != b.literal(value):
+                return b.rel(subject, "~=", short)
+    return value and b.equal(subject, value)
+
+
+def _is_hatted(node: Node) -> bool:
+    """Whether a formula holds an estimate that is known only by its values."""
+    return any(isinstance(leaf, Sym) and leaf.accent == "hat" for leaf in node.leaves())

@@ -5,13 +5,26 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from symmle.derive.logs import Logs
-from symmle.derive.sums import linearize, separate, varies
+from symmle.derive.sums import informed, linearize, separate, varies
 from symmle.errors import Error
 from symmle.notation import build as b
 from symmle.notation.calculus import derivative
 from symmle.notation.rational import Ring
 from symmle.notation.tidy import tidy
-from symmle.notation.tree import ONE, Call, Deriv, Div, Mul, Node, Pow, Rel, Stat, Sym, substitute
+from symmle.notation.tree import (
+    ONE,
+    Call,
+    Deriv,
+    Div,
+    Mul,
+    Node,
+    Pow,
+    Rel,
+    Stat,
+    Sym,
+    substitute,
+    walk,
+)
 from symmle.problem.records import Problem
 from symmle.verify.domains import domain_of
 
@@ -23,19 +36,12 @@ def forms(node: Node, problem: Problem) -> list[Node]:
     try:
         node = differentiated(node, unknowns)
         found += [node, spread := _spread(node)]
-        found += [tidy(linearize(spread, unknowns, domain), unknowns)]
-        if any(b.argument(term, "log") for term in _walk_terms(node)):
+        found += [informed(unknowns, domain)(linearize(spread, unknowns, domain))]
+        if any(b.argument(part, "log") for part in walk(node)):
             found += [line for _, line in Logs(unknowns, domain).lines(node)]
     except Error:
         pass  # the forms found so far still serve
     return list(dict.fromkeys(found))
-
-
-def _walk_terms(node: Node) -> Iterator[Node]:
-    yield node
-    if not isinstance(node, Call | Pow):
-        for child in node.children():
-            yield from _walk_terms(child)
 
 
 def expanded_sums(node: Node, problem: Problem) -> Node:

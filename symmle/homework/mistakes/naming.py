@@ -16,7 +16,7 @@ from symmle.homework.mistakes.replay import Attempt, Bench, at_each_site, attemp
 from symmle.notation import build as b
 from symmle.notation.evaluate import reads
 from symmle.notation.sets import FLIPPED
-from symmle.notation.tree import Deriv, Fn, Node, Rel, Sym, substitute, walk
+from symmle.notation.tree import Deriv, Fn, Node, Num, Rel, Sym, substitute, walk
 
 # These say more than that a second derivative is wrong.
 _SECOND_KEEPS = ("lost-chain-rule-sign", "lost-chain-rule-factor", "sigma-vs-sigma-squared")
@@ -92,8 +92,8 @@ class Diagnosis:
         true, shown = self.bench.at.value(right), float(b.literal(written) or 0)
         if true.size > 1 and true.min() != true.max():
             return None
-        places = max((part.places for part in walk(written) if hasattr(part, "places")), default=0)
-        if places and abs(true.flat[0] - shown) < 1.5 * 10**-places:
+        places = max((part.places for part in walk(written) if isinstance(part, Num)), default=0)
+        if places and abs(true.flat[0] - shown) < 2.5 * 10**-places:
             return "rounding-slip"
         source = self.fault.source or right
         counted = any(not isinstance(part, Sym) or part.name == "n" for part in reads(source))
@@ -145,7 +145,7 @@ class Diagnosis:
     ) -> str | None:
         bench = self.bench
         source = source and differentiated(source, self.fault.problem.unknowns)
-        true = solving.true_forms(right, source, unknown, bench)
+        true = self.forms = solving.true_forms(right, source, unknown, bench)
         name = self._first(solving.faulty_estimates(true, unknown, bench), value)
         if not name and true and has_decimals(value) and b.literal(value) is not None:
             name = "rounding-slip" if self._number(value, true[0]) == "rounding-slip" else None

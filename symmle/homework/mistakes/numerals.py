@@ -22,7 +22,9 @@ def _opened(node: Node) -> Iterator[Node]:
 def repaired(written: Node, right: Node, bench: Bench) -> Node | None:
     """`written` with one whole number or decimal changed so that it equals `right`."""
     numbers = [part for part in walk(written) if isinstance(part, Num)][:_MAX_NUMBERS]
-    for old, opened in zip(numbers, at_each_site(written, _opened), strict=False):
+    sites = zip(numbers, at_each_site(written, _opened), strict=False)
+    # The longest number is the likeliest to have been worked out.
+    for old, opened in sorted(sites, key=lambda site: -site[0].value.numerator):
         [slot] = _opened(old)
         assert isinstance(slot, Sym)
         sweep = Sweep(bench.at, bench.count, slot, POSITIVE)

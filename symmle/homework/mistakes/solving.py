@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 from msgspec.structs import replace
 
+from symmle.derive.options import Options
 from symmle.homework.mistakes import algebra
 from symmle.homework.mistakes.forms import cleared, solved
 from symmle.homework.mistakes.replay import Attempt, Bench, Rule, attempts, replaced
@@ -18,6 +19,7 @@ from symmle.notation.tree import (
     REALS,
     TWO,
     Add,
+    Deriv,
     Div,
     In,
     Interval,
@@ -73,7 +75,7 @@ def _moved_without_sign(node: Node) -> Iterator[Node]:
 
 def _partly_multiplied(node: Node) -> Iterator[Node]:
     """A denominator is cleared from its own term, and the other terms are not multiplied."""
-    if isinstance(node, Div) and not isinstance(node.bottom, Add):
+    if isinstance(node, Div):
         yield node.top
 
 
@@ -125,18 +127,25 @@ def faulty_estimates(true: list[Node], unknown: Sym, bench: Bench) -> Iterator[A
 
 
 def true_forms(right: Node | None, source: Node | None, unknown: Sym, bench: Bench) -> list[Node]:
-    """The estimate as the last equation gives it, as the judge has it, and as an extreme value."""
+    """Formulas for the estimate: from the student's last equation, and from the problem."""
     found = list(solved(source, unknown)) if isinstance(source, Rel) else []
-    if right is not None:
-        found.append(right)
-        found += [form for form in _statistics(bench) if bench.same(form, right)]
-    return found
+    if right is None:
+        return found
+    if not any(bench.same(form, right) for form in found):
+        found += [form for form in _estimators(unknown, bench) if bench.same(form, right)]
+    return [*found, right]
 
 
-def _statistics(bench: Bench) -> Iterator[Node]:
+def _estimators(unknown: Sym, bench: Bench) -> Iterator[Node]:
+    from symmle.derive.engine import derive
+
     for sample in bench.problem.samples:
         x = Obs(sample.scope.columns[0], sample.scope.index)
-        yield from (Stat(op, x, sample.scope) for op in ("min", "max", "median", "mean"))
+        if not sample.discrete:
+            yield Stat("median", x, sample.scope)  # which no formula names if it is not unique
+    for estimate in derive(bench.problem, Options(detail="brief")).estimates:
+        if estimate.symbol == unknown:
+            yield from filter(None, (estimate.estimator, estimate.exact))
 
 
 def misused_root(value: Node, source: Node | None, unknown: Sym, bench: Bench) -> str | None:
@@ -150,6 +159,9 @@ def misused_root(value: Node, source: Node | None, unknown: Sym, bench: Bench) -
         linear = isinstance(source, Rel) and next(solved(source, unknown), None) is not None
         outside = not at.holds(In(unknown, bench.ranges[unknown])).all()
         return "ignored-range" if linear and outside else "wrong-root-kept"
+    score = Deriv(likelihood.log_likelihood(problem), (unknown,))
+    if problem.priors and roots.satisfy(b.equal(b.add(score, ONE), ONE)):
+        return "prior-ignored"
     if len(problem.samples) == len(problem.unknowns) == 1 and not problem.samples[0].covariates:
         [sample] = problem.samples
         x = sample.variable

@@ -190,6 +190,7 @@ def _run(node: Big, low: Array, high: Array, frame: Frame) -> Array:
         sizes = np.abs(numbers.floats(terms))
         mass = sizes[:_HEAD].sum(axis=0)
         if np.all((sizes[_HEAD:].max(axis=0) < 1e-17 * mass) | (count <= _HEAD)):
+            numbers.integrated = True
             return numbers.widen(terms[:_HEAD].sum(axis=0), numbers.array(mass * 1e-14))
     long = count > 3 * _DIRECT
     near = np.where(long, _DIRECT, count)
