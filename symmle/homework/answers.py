@@ -7,6 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from symmle.homework import calls
 from symmle.homework.bench import Bench, Mask, everywhere
@@ -83,9 +84,15 @@ class Answers:
         if found:
             return found
         symbol, values = self.values(link, first)
+        if found := self._restated(link, rights):
+            return found
         found = best(self._root(link, head, right) for right in rights[:_SEARCHED])
         if found and found.verdict == "correct" and len(values) == 1 and self._is_final(link):
-            self.kept[symbol] = Answer(claim, link, self._fault(head, found.right or first, symbol))
+            self.kept[symbol] = Answer(
+                claim,
+                replace(link, chain=replace(link.chain)),
+                self._fault(head, found.right or first, symbol),
+            )
         if found or self._is_tried(link, symbol, values):
             return found or Outcome("given", first)
         if not self.bench.trials.searched:
@@ -95,11 +102,10 @@ class Answers:
         return self._fault(head, first, symbol)
 
     def _fault(self, head: Meaning, right: Meaning, symbol: Sym) -> Outcome:
-        bench, written = self.bench, self.equations.written
+        written = self.equations.written
         earlier = [e for e in written if e.left.has(symbol) or e.right.has(symbol)]
         source = build.equal(earlier[-1].left, earlier[-1].right) if earlier else None
-        expected = bench.hats[bench.unknowns.index(symbol)] if bench.exists.any() else None
-        return Outcome("wrong", right, head, kind="estimate", expected=expected, source=source)
+        return Outcome("wrong", right, head, stage="conclusion", kind="estimate", source=source)
 
     def _estimate(self, link: Link, head: Meaning, right: Meaning) -> Outcome | None:
         symbol, values = self.values(link, right)
@@ -110,6 +116,17 @@ class Answers:
         if any(not self.equations.source_of(symbol, value, True) for value in others):
             return None
         return passed(head, right)
+
+    def _restated(self, link: Link, rights: list[Meaning]) -> Outcome | None:
+        """An earlier answer again, perhaps with the writer's numbers put in."""
+        bench = self.bench
+        earlier = [m for m in link.chain.head if m.tainted or m.supposed]
+        for right in rights[:_SEARCHED]:
+            slack = bench.slack([right.node], bench.inside, link.relation == "~=")
+            for head in earlier:
+                if bench.same(head.node, right.node, slack):
+                    return passed(head, right)
+        return None
 
     def _root(self, link: Link, head: Meaning, right: Meaning) -> Outcome | None:
         symbol, values = self.values(link, right)

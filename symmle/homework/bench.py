@@ -10,7 +10,7 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from symmle.homework.trials import Trials, hat
+from symmle.homework.trials import Trials, closed, hat
 from symmle.notation import build
 from symmle.notation.evaluate import Evaluator, Point
 from symmle.notation.evaluate.algebra import HOLDS
@@ -51,7 +51,7 @@ class Bench:
         self.trials = trials
         self.unknowns = problem.unknowns
         self.hats = tuple(map(hat, self.unknowns))
-        self.log_likelihood = likelihood.log_likelihood(problem, prior=True)
+        self.log_likelihood = closed(likelihood.log_likelihood(problem, prior=True), problem)
         self.inside = Evaluator(trials.inside)
         self.outside = Evaluator(trials.outside)
         self.estimate = Evaluator(trials.estimate)

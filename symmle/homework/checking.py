@@ -14,7 +14,7 @@ from symmle.homework.reading import cues
 from symmle.homework.reading.documents import Document
 from symmle.homework.reading.lexicon import problem_names, solution_names
 from symmle.homework.reading.statements import read_solution
-from symmle.homework.trials import trials_of
+from symmle.homework.trials import formulas, trials_of
 from symmle.homework.walkthrough import Walkthrough
 from symmle.problem.records import Problem
 from symmle.results.feedback import Checked, Feedback, Stage
@@ -51,7 +51,18 @@ def _concludes(judge: Judge, sentences: list[str]) -> bool:
                 for value in guesses(bench.problem, "", kind)[: 1 + (kind.name == "extreme")]:
                     with suppress(Unsolved):
                         answers.reach(symbol, value)
-    return answers.complete
+    if answers.complete:
+        return True
+    # Without data and without a formula, the likelihood equations are as far as anyone can go.
+    is_posed = any(claim.stage == "solution" for claim in judge.reports.claims)
+    is_numerical = is_posed and any(map(cues.NUMERICALLY.search, sentences))
+    is_general = not bench.is_given(bench.hats[0])
+    return is_numerical and is_general and _lacks_formula(bench)
+
+
+def _lacks_formula(bench: Bench) -> bool:
+    found = formulas(bench.problem) or {}
+    return any(symbol not in found or found[symbol].has(*bench.hats) for symbol in bench.unknowns)
 
 
 def _feedback(claims: list[Checked], concludes: bool, argues: bool, name: str | None) -> Feedback:

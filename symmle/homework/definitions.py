@@ -142,7 +142,7 @@ class Definitions:
                 isinstance(formal, Sym)
                 and self.name(formal)
                 and not glossary.function(name)
-                and formal not in glossary.multipliers
+                and not glossary.is_multiplier(formal)
             ):
                 glossary.bench.free(formal)
                 glossary.values[formal] = [Version(formal)]

@@ -15,7 +15,7 @@ from symmle.homework.quantities import differentiate
 from symmle.notation import build
 from symmle.notation.evaluate import Evaluator
 from symmle.notation.rows import Floats
-from symmle.notation.tree import ZERO, Node, Sym
+from symmle.notation.tree import ZERO, Big, Node, Sym, walk
 
 _RECENT = 4  # equations that a line may build on, beside the score equations
 _ROOTS = 6
@@ -112,6 +112,9 @@ class Equations:
 
     def _shares_root(self, left: Node, right: Node, source: Equation, symbol: Sym) -> bool:
         bench, others = self.bench, self.believed()
+        elsewhere = others.bind({symbol: bench.inside.value(symbol)})
+        if everywhere(*bench.holds(source.left, "=", source.right, elsewhere)):
+            return False  # the other parameters satisfy it, whatever this one is
         if left == symbol and not right.has(symbol):
             value = others.value(right) + np.zeros(bench.exists.shape)
             at = others.bind({symbol: value})
@@ -145,6 +148,8 @@ class Equations:
         def signs(values: Floats) -> Floats:
             return np.sign(others.bind({symbol: values}).value(difference)) + 0 * values
 
+        if any(isinstance(part, Big) for part in walk(difference)):
+            raise Unsolved("an equation with an integral is too slow to search")
         grid = _GRID + np.zeros((len(self.bench.live), 1))
         sign = signs(grid)
         crosses = (sign[:, :-1] * sign[:, 1:] <= 0) & (sign[:, :-1] != 0)

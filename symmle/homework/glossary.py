@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from msgspec.structs import replace
+
 from symmle.homework.bench import Bench
 from symmle.homework.guesses import Kind
 from symmle.homework.quantities import Quantities, Quantity, Version
 from symmle.notation import build
-from symmle.notation.tree import ONE, TWO, Div, Neg, Node, Sym
+from symmle.notation.tree import ONE, TWO, Div, Neg, Node, Stat, Sym
 from symmle.verify.cloud import is_equation
 
 _LIKELIHOOD, _LOG = Quantity("likelihood"), Quantity("likelihood", log=True)
@@ -28,6 +30,7 @@ class Glossary:
         self.bench = bench
         self.quantities = Quantities(bench)
         self.values: dict[Node, list[Version]] = {}  # by a name, an estimate or a statistic
+        self.stated: dict[Node, Version] = {}  # numbers for statistics, other than the true ones
         self.functions: dict[str, Quantity] = {}
         self.announced: dict[str, Quantity] = {}  # what the prose says that a function is
         self.formals: dict[str, tuple[Node, ...]] = {}
@@ -42,6 +45,15 @@ class Glossary:
     def state(self, name: Node, version: Version) -> None:
         """Record one more formula that the writer gives for a value."""
         self.values[name] = list(dict.fromkeys([*self.values.get(name, [])[-3:], version]))
+        is_statistic = isinstance(name, Stat) or name in self.declared
+        if is_statistic and not version.node.leaves() and not self.bench.same(name, version.node):
+            self.stated[name] = version
+            if isinstance(name, Stat) and name.op in ("sum", "mean"):
+                size = self.stated.get(name.scope.size, Version(name.scope.size)).node
+                op, scaled = ("mean", build.div) if name.op == "sum" else ("sum", build.mul)
+                self.stated[replace(name, op=op)] = version._replace(
+                    node=scaled(version.node, size)
+                )
 
     def is_multiplier(self, symbol: Sym) -> bool:
         """Whether an undefined letter is a Lagrange multiplier, as it then stays."""

@@ -65,7 +65,7 @@ class Judge:
     def judge(self, link: Link) -> None:
         """Judge one link, report it, and move the chain on."""
         try:
-            outcome = self._outcome(link)
+            outcome = self._supported(link, self._outcome(link))
         except Unsolved as error:
             outcome = Outcome("unread", reason=error.cause)
         self.accept(link, self._softened(link, outcome))
@@ -74,7 +74,7 @@ class Judge:
         chain = link.chain
         if outcome.verdict in ("correct", "follows"):
             self._adopt_guesses(outcome)
-        chain.stage = chain.stage or stage_of(chain.quantity)
+        chain.stage = chain.stage or stage_of(chain.quantity) or outcome.stage
         self.reports.add(link, outcome)
         right = outcome.right
         if right is not None:
@@ -213,7 +213,7 @@ class Judge:
         left, right = next(iter(chain.last)), link.right.first
         assert right is not None
         if outcome := identity(link, self.glossary):
-            return self._supported(link, outcome)
+            return outcome
         is_zero = relations.is_zero(link)
         if outcome := relations.posed(link):
             return replace(outcome, stage="solution")
@@ -297,9 +297,10 @@ class Judge:
         """A likelihood "for θ ≥ min xᵢ" is wrong where the data need θ ≥ max xᵢ."""
         quantity = link.chain.quantity
         is_last = link.right.line == link.statement.sides[-1].line
-        if quantity and quantity.is_objective and not quantity.by and is_last and link.limits:
-            if admits_impossible(link.limits, self.bench):
-                return replace(outcome, verdict="wrong", expected=None)
+        is_formula = outcome.verdict == "correct" and link.relation in EQUALITIES and is_last
+        is_likelihood = quantity and quantity.is_objective and not quantity.by
+        if is_formula and is_likelihood and admits_impossible(link.limits, self.bench):
+            return replace(outcome, verdict="wrong", expected=None)
         return outcome
 
     def _note_solution(self, link: Link, outcome: Outcome) -> None:

@@ -32,6 +32,7 @@ from symmle.notation.tree import (
     Stat,
     Sym,
     substitute,
+    walk,
 )
 from symmle.results.feedback import Note
 
@@ -53,6 +54,7 @@ class Meaning(Struct, frozen=True):
     guessed: Mapping[Sym, Node] = {}
     loose: bool = False
     doubtful: bool = False
+    supposed: bool = False  # it has the numbers that the writer gave to statistics
 
     def agrees_with(self, other: Meaning) -> bool:
         return all(other.guessed.get(name, node) == node for name, node in self.guessed.items())
@@ -70,10 +72,11 @@ def meanings(reading: Reading, glossary: Glossary, notes: tuple[Note, ...]) -> I
                 samples.single(node),
                 reading.node,
                 resolver.tainted,
-                notes + ("inferred-name",) * bool(resolver.guessed),
+                notes + ("inferred-name",) * any(m != ONE for m in resolver.guessed.values()),
                 resolver.guessed,
                 resolver.loose,
                 resolver.doubtful,
+                resolver.supposed,
             )
         except Unsolved:
             if not picks and not resolver.options:
@@ -96,7 +99,7 @@ class Resolver:
         self.options: dict[Hashable, int] = {}
         self.guessed: dict[Sym, Node] = {}
         self.bound: list[Sym] = []
-        self.tainted = self.loose = self.doubtful = False
+        self.tainted = self.loose = self.doubtful = self.supposed = False
 
     def pick(self, key: Hashable, count: int) -> int:
         if count > 1:
@@ -106,6 +109,11 @@ class Resolver:
     def choose(self, key: Hashable, versions: list[Version]) -> Node:
         version = versions[self.pick(key, len(versions))]
         self.tainted |= version.tainted
+        stated = self.glossary.stated
+        if stated and not stated.keys().isdisjoint(walk(version.node)) and self.pick("stated", 2):
+            self.tainted |= any(each.tainted for each in stated.values())
+            self.supposed = True
+            return substitute(version.node, {name: each.node for name, each in stated.items()})
         return version.node
 
     def quantity(self, quantity: Quantity) -> Node:

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from symmle.errors import Unsolved
 from symmle.homework.bench import Bench
 from symmle.homework.constants import kernel
+from symmle.homework.trials import closed
 from symmle.notation import build
 from symmle.notation.calculus import derivative
 from symmle.notation.tree import ONE, Node, Sym
@@ -76,6 +77,7 @@ class Quantities:
         self.true[Quantity("prior")] = build.mul(*(prior.density for prior in problem.priors))
         for at, sample in enumerate(problem.samples):
             self.true[Quantity(f"density {at}")] = likelihood.observed_density(sample)
+        self.true = {quantity: closed(node, problem) for quantity, node in self.true.items()}
 
     def write(self, quantity: Quantity, version: Version) -> None:
         """Record the writer's formula. What was derived from the old one is forgotten."""

@@ -94,11 +94,11 @@ def masks(link: Link, bench: Bench) -> Iterator[Mask | None]:
             yield from (
                 bench.inside.holds(condition) & bench.live
                 for condition in read
-                if not _is_wide(condition, bench)
+                if not is_wide(condition, bench)
             )
 
 
-def _is_wide(condition: Node, bench: Bench) -> bool:
+def is_wide(condition: Node, bench: Bench) -> bool:
     return bool((bench.inside.holds(condition) | ~bench.live).all())
 
 

@@ -13,7 +13,9 @@ from symmle.homework.faults import Fault
 from symmle.homework.glossary import Glossary
 from symmle.homework.mistakes import explain
 from symmle.homework.quantities import Quantity
-from symmle.notation.tree import Rel
+from symmle.homework.trials import formulas
+from symmle.notation import build
+from symmle.notation.tree import Node, Rel, substitute
 from symmle.results.feedback import Checked, Stage
 
 _SIGNS = {"~=": "≈", "propto": "∝"}
@@ -63,6 +65,17 @@ class Reports:
                 claim = self._explained(claim, link, outcome)
         return claim
 
+    def _estimate(self, link: Link) -> Node | None:
+        """The true value of what a link solves for: as a formula if there is one, else a number."""
+        bench, solves = self.bench, link.chain.solves
+        if solves is None or not bench.exists.any():
+            return None
+        value = substitute(solves, formulas(bench.problem) or {})
+        if not bench.varies(bench.unhatted(value)):
+            return value
+        number = float(bench.estimate.value(solves).flat[0])
+        return build.rounded(number, 6) if bench.is_given(bench.hats[0]) else None
+
     def _explained(self, claim: Checked, link: Link, outcome: Outcome) -> Checked:
         bench = self.bench
         assert outcome.left is not None and outcome.right is not None
@@ -85,7 +98,7 @@ class Reports:
             outcome.kind,
             claim.stage,
             written,
-            outcome.expected,
+            self._estimate(link) if outcome.kind == "estimate" else outcome.expected,
             outcome.source,
             link.chain.head.written,
             bench.problem,

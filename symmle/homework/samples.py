@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from symmle.errors import Unsolved
 from symmle.homework.guesses import trials_in
 from symmle.homework.quantities import Quantity
+from symmle.homework.trials import closed
 from symmle.notation import build, sets
 from symmle.notation.evaluate import over
 from symmle.notation.order import infinite
@@ -196,12 +197,24 @@ def _unrolled(node: Big, resolver: Resolver) -> Node:
 
 
 def moment(node: Moment, resolver: Resolver) -> Node:
+    """P(…), or the mean or variance of one observation or of an estimator."""
     if node.op == "P":
         return probability(Fn("P", (node.body,)), resolver)
-    body = resolver.resolve(node.body)
-    if body.has(*resolver.bench.hats) or any(isinstance(part, Stat | Item) for part in walk(body)):
-        resolver.doubtful = True
-    return Moment(node.op, single(body))
+    body, stated = resolver.resolve(node.body), resolver.glossary.values
+    body = substitute(
+        body, {hat: stated[hat][0].node for hat in resolver.bench.hats if hat in stated}
+    )
+    has_statistic = any(isinstance(part, Stat | Item) for part in walk(body))
+    # With the data put in, nothing shows which numbers were random.
+    resolver.doubtful |= has_statistic or not body.has(
+        *(s.variable for s in resolver.problem.samples)
+    )
+    if not has_statistic:
+        return Moment(node.op, single(body))
+    from symmle.inference.sampling import spread
+
+    found = spread(resolver.problem, body)
+    return found.mean if node.op == "E" else found.variance
 
 
 def probability(call: Fn, resolver: Resolver) -> Node:
@@ -254,9 +267,8 @@ def probability(call: Fn, resolver: Resolver) -> Node:
     if not isinstance(first.sides[subject], Sym | Obs | Item):
         raise Unsolved("the probability of this event is not known")
     sides = [_DRAW if at == subject else resolver.resolve(x) for at, x in enumerate(first.sides)]
-    return _mass(
-        substitute(density, {sample.variable: _DRAW}), sample, Rel(tuple(sides), first.relations)
-    )
+    event = Rel(tuple(sides), first.relations)
+    return closed(_mass(substitute(density, {sample.variable: _DRAW}), sample, event), problem)
 
 
 def _density_at(density: Node, sample: Sample, value: Node) -> Node:

@@ -14,9 +14,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from symmle.errors import Unsolved
+from symmle.notation.closed import closed_form
 from symmle.notation.evaluate import Evaluator, Point, select
 from symmle.notation.rows import Floats, Rows
-from symmle.notation.tree import In, Node, Rel, Sym
+from symmle.notation.tree import Big, In, Node, Rel, Sym, substitute, walk
 from symmle.numeric.records import Objective, Survey
 from symmle.numeric.search import maximize
 from symmle.problem import likelihood
@@ -38,24 +39,51 @@ Values = dict[Sym, Floats]
 class Trials(Struct, frozen=True, eq=False):
     """`inside` has a positive likelihood, `outside` has none, and `estimate` has the greatest.
 
-    Where a sample has no such value, the parameters are nan. With `interval`, the maximizers of
-    some sample fill an interval: its middle comes first, and then its ends.
+    Where a sample has no such value, the parameters are nan. Of an interval of maximizers, the
+    middle comes first and then the ends. `searched` tells that the search for them gave an answer.
     """
 
     inside: Point
     outside: Point
     estimate: Point
     searched: bool
-    interval: bool
 
 
 def hat(symbol: Sym) -> Sym:
     return Sym(symbol.name, "hat")
 
 
+def closed(node: Node, problem: Problem) -> Node:
+    """The formula with its integrals and series in closed form, which is far quicker to try."""
+    ranges = tuple((q.symbol, q.range) for q in problem.known + problem.parameters)
+    sums = [part for part in walk(node) if isinstance(part, Big)]
+    return substitute(node, {big: _closed(big, ranges) for big in sums})
+
+
+@lru_cache(maxsize=256)
+def _closed(big: Big, ranges: tuple[tuple[Sym, Node], ...]) -> Node:
+    return closed_form(big, dict(ranges)) or big
+
+
 def trials_of(problem: Problem) -> Trials:
     # A class's worth of solutions arrives with equal copies of one problem.
     return _cached(pickle.dumps(problem))
+
+
+def formulas(problem: Problem) -> dict[Sym, Node] | None:
+    """The estimates as formulas, where the engine finds them; None if it cannot solve this."""
+    return _formulas(pickle.dumps(problem))
+
+
+@lru_cache(maxsize=64)
+def _formulas(pickled: bytes) -> dict[Sym, Node] | None:
+    from symmle.derive.engine import derive
+    from symmle.derive.options import Options
+
+    derivation = derive(pickle.loads(pickled), Options(detail="brief"))
+    found = {each.symbol: each.exact or each.estimator for each in derivation.estimates}
+    is_solved = derivation.outcome != "unsolved"
+    return {symbol: node for symbol, node in found.items() if node} if is_solved else None
 
 
 @lru_cache(maxsize=64)
@@ -76,7 +104,6 @@ def _cached(pickled: bytes) -> Trials:
         _with(base, outside | hats | _single_observations(base)),
         _with(base, estimate | {hat(symbol): values for symbol, values in estimate.items()}),
         searched=any(surveys.values()),
-        interval=any(survey and survey.ridge for survey in surveys.values()),
     )
 
 
@@ -86,21 +113,35 @@ def _with(point: Point, values: Mapping[Sym, Floats]) -> Point:
 
 def _surveyed(problem: Problem, cloud: Cloud) -> dict[int, Survey | None]:
     """Some ordinary samples of the cloud, each with its maximizers."""
-    drawn = [rows for rows in cloud.point.rows.values() if rows.weights.ndim > 1]
-    varies = drawn or cloud.point.values.keys() - {*problem.unknowns}
-    places = range(cloud.count if varies else 1)
-    ordinary = [at for at in places if all(_is_ordinary(rows, at) for rows in drawn)]
-    has_data = all(not s.general for s in problem.samples) and not cloud.point.values.keys() - {
-        *problem.unknowns
-    }
-    found: dict[int, Survey | None] = {}
-    for at in (ordinary or places)[: _SAMPLES * 2]:
-        found[at] = (
-            next(iter(found.values())) if has_data and found else _survey(problem, cloud, at)
-        )
-        if sum(bool(survey and not survey.escape) for survey in found.values()) == _SAMPLES:
+    has_free_constants = bool(cloud.point.values.keys() - {*problem.unknowns})
+    if not has_free_constants and not any(sample.general for sample in problem.samples):
+        survey = _survey(problem, cloud, 0)  # the stand-ins for a summary share one maximum
+        return dict.fromkeys(_varied(cloud)[:_SAMPLES] if _drawn(cloud) else [0], survey)
+    surveys: dict[int, Survey | None] = {}
+    attained: dict[int, Survey | None] = {}
+    for at in _varied(cloud)[: 2 * _SAMPLES]:
+        survey = surveys[at] = _survey(problem, cloud, at)
+        if survey and not survey.escape:
+            attained[at] = survey
+        if len(attained) == _SAMPLES:
             break
-    return {at: survey for at, survey in found.items() if survey and not survey.escape} or found
+    return attained or surveys
+
+
+def _drawn(cloud: Cloud) -> list[Rows]:
+    return [rows for rows in cloud.point.rows.values() if rows.weights.ndim > 1]
+
+
+def _varied(cloud: Cloud) -> list[int]:
+    """Points with ordinary samples. The lowest and highest show where a range cuts the estimate."""
+    drawn = _drawn(cloud)
+    places = [at for at in range(cloud.count) if all(_is_ordinary(rows, at) for rows in drawn)]
+    if not places or not drawn:
+        return list(range(cloud.count))
+    x, weights = next(iter(drawn[0].columns.values())), drawn[0].weights
+    means = (x * weights).sum(axis=0) / weights.sum(axis=0)
+    ranked = sorted(places[:_BORROWED], key=lambda at: means[at])
+    return list(dict.fromkeys([*places[:3], ranked[0], ranked[-1], *places]))
 
 
 def _is_ordinary(rows: Rows, at: int) -> bool:
@@ -114,7 +155,7 @@ def _survey(problem: Problem, cloud: Cloud, at: int) -> Survey | None:
     rows = {scope: _column(rows, at) for scope, rows in cloud.point.rows.items()}
     known = {name: value for name, value in point.values.items() if name not in problem.unknowns}
     objective = Objective(
-        likelihood.log_likelihood(problem, prior=True),
+        closed(likelihood.log_likelihood(problem, True), problem),
         {parameter.symbol: parameter.range for parameter in problem.parameters},
         (*problem.constraints, *likelihood.feasible(problem, prior=True)),
         replace(point, values=known, rows=rows),
@@ -183,7 +224,7 @@ def _around(
         # On the very edge of a continuous support, < and ≤ are both right.
         if isinstance(condition, Rel) and not all(sample.discrete for sample in problem.samples):
             allowed &= ~at.holds(Rel(condition.sides, ("=",)))
-    finite = np.isfinite(at.value(likelihood.log_likelihood(problem, prior=True)))
+    finite = np.isfinite(at.value(closed(likelihood.log_likelihood(problem, True), problem)))
     return _first(tried, allowed & feasible & finite), _first(tried, allowed & ~feasible)
 
 

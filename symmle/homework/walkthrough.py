@@ -15,6 +15,7 @@ from symmle.homework.chains import Chain, Link, Outcome
 from symmle.homework.judge import EQUALITIES, Judge
 from symmle.homework.reading import cues
 from symmle.homework.reading.statements import Side, Solution, Statement
+from symmle.homework.relations import is_wide
 from symmle.homework.terms import Term
 from symmle.notation.evaluate.algebra import HOLDS
 from symmle.notation.reading import Names
@@ -33,6 +34,8 @@ from symmle.notation.tree import (
     Sym,
     walk,
 )
+
+_REACH = 5  # statements of one sentence over which a condition holds
 
 
 class Walkthrough:
@@ -156,14 +159,19 @@ class Walkthrough:
         return found
 
     def _conditions(self, at: int) -> tuple[list[Node | None], list[Node | None]]:
-        """The conditions that follow a statement, and the last ones before it."""
-        earlier = self._neighbour(at, -1)
-        if earlier is not None and self._is_trial(earlier) and self.statements[earlier].introduces:
-            return self._run(self._neighbour(at, 1), 1), [self._condition(earlier)]
-        for _ in range(3):
-            if earlier is not None and not self.is_condition[earlier]:
-                earlier = self._neighbour(earlier, -1)
-        return self._run(self._neighbour(at, 1), 1), self._run(earlier, -1)
+        """The conditions that follow a statement, and the last ones before it that narrow it."""
+        after, earlier = self._run(self._neighbour(at, 1), 1), self._neighbour(at, -1)
+        if earlier is not None and self.statements[earlier].introduces:
+            return after, [self._condition(earlier)]
+        for _ in range(_REACH):
+            if earlier is None:
+                break
+            run = self._run(earlier, -1)
+            with suppress(Unsolved):
+                if not all(condition and is_wide(condition, self.bench) for condition in run):
+                    return after, run
+            earlier = self._neighbour(earlier, -1)
+        return after, []
 
     def _is_trial(self, at: int) -> bool:
         """Whether this is the θ = 0.3 of "θ = 0.3 gives L = 0.002"."""

@@ -50,27 +50,30 @@ _DECORATION = re.compile(
 )  # fmt: skip
 _UNSEEN = "|".join(re.escape(name) + "(?![a-z])" * name[-1].isalpha() for name in BLANKS)
 _EMPTY = re.compile(rf"(?:{_UNSEEN}|\\?\s|&|\{{\}}|\\(?:blacksquare|square|Box|hline)\b)*+")
-_SENTENCE_END = re.compile(r"[.?!](?=\s|$)|\n[ \t]*\n")
+_SENTENCE_END = re.compile(r"[.?!](?=\s|$)")
+_NEW_THOUGHT = re.compile(
+    r"[ \t]*(?:\n|\\item|\\[a-z]*(?:section|paragraph)|(?:\#+|\*|\d+[.)]) |- [A-Za-z$]{2})"
+)
 _OPENING, _CLOSING = ("(", "[", "{", "\\{"), (")", "]", "}", "\\}")
 
 
 def marks(document: Document, english: English) -> Iterator[Mark]:
+    whole = document.text
     for start, end, is_math in document.regions:
-        text = document.text[start:end]
         if is_math:
-            yield from _Splitter(english, latex=True).split(_undecorated(text), start)
+            yield from _Splitter(english, latex=True).split(_undecorated(whole[start:end]), start)
             yield Mark("gap", "", end)
             continue
-        starts_line = document.text[start - 1 : start] in ("", "\n")
-        text = tidy_prose(text, document.format, starts_line)
-        for line in re.finditer(r"[^\n]*\n?", text):
-            yield from _mixed(line[0], start + line.start(), english)
+        starts_line = not start or whole[start - 1] == "\n"
+        for line in re.finditer(
+            r"[^\n]*\n?", tidy_prose(whole[start:end], document.format, starts_line)
+        ):
+            at = start + line.start()
+            if (line.start() or starts_line) and _NEW_THOUGHT.match(whole, at):
+                yield Mark("stop", "", at)
+            yield from _mixed(line[0], at, english)
             if line[0].endswith("\n"):
-                is_empty = not document.text[start + line.start() - 1 : start + line.end()].strip()
-                is_empty &= document.text[start + line.start() - 1] == "\n"
                 yield Mark("row", "\n", start + line.end() - 1)
-                if is_empty:
-                    yield Mark("stop", "", start + line.end() - 1)
 
 
 def _undecorated(text: str) -> str:

@@ -110,9 +110,12 @@ def _is_over_parameter(run: Run, lower: Piece | None) -> bool:
     return any(text.startswith(symbol.name) for symbol in run.names.symbols)
 
 
-def _uses_index(body: Node, index: str) -> bool:
-    leaves = body.leaves()
-    return any(isinstance(s, Sym) and s.name.rpartition("_")[2] == index for s in leaves)
+def _uses_index(node: Node, index: str) -> bool:
+    """Whether the index, or a name such as pᵢ, occurs outside any sum of its own."""
+    if isinstance(node, Sym):
+        return node.name.rpartition("_")[2] == index
+    is_bound = isinstance(node, Big) and node.variable.name == index
+    return not is_bound and any(_uses_index(child, index) for child in node.children())
 
 
 def _itemized(node: Node, index: str) -> Node:
