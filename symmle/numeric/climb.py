@@ -41,6 +41,11 @@ class Climbers(Struct, frozen=True):
     def __len__(self) -> int:
         return len(self.heights)
 
+    @property
+    def blur(self) -> Floats:
+        """The error of each height, with what the spacing of floats keeps from being reached."""
+        return self.noise + 1e-5 * self.bend
+
     def _arrays(self) -> list[Floats]:
         return [getattr(self, name) for name in self.__struct_fields__]
 
@@ -104,6 +109,15 @@ class Ascent:
         heights, noise = self.surface.heights(climbers.at)
         state = replace(climbers, heights=heights, noise=noise, moving=np.isfinite(heights))
         return self._run(state, False, 40)
+
+    def standing(self, at: Floats, held: Sequence[int]) -> Climbers:
+        """A climber at this point, with a basis that fits the surface there."""
+        state = self(at[None], held, careful=True, rounds=0)
+        for _ in range(_PATIENCE):
+            before = state.take([0])
+            self._step(state, np.zeros(1, int), careful=True)
+            state = replace(state, at=before.at, heights=before.heights, noise=before.noise)
+        return state
 
     def _run(self, state: Climbers, careful: bool, rounds: int) -> Climbers:
         idle = np.zeros(len(state))

@@ -61,7 +61,9 @@ def surveys(
             yield _with_chosen(objective, chosen, maximize)
         else:
             height = surface.exactly(point[None], DIGITS)[0][0]
-            yield Survey((Summit(exact_points(surface.chart, point[None])[0], height, (), False),))
+            yield Survey(
+                (Summit(exact_points(surface.chart, point[None])[0], height, (), False, False),)
+            )
 
 
 def _choices(surface: Surface, starts: Starts, symbol: Sym, most: float) -> Floats:
@@ -99,7 +101,8 @@ def _scanned(surface: Surface, starts: Starts, choices: Floats) -> tuple[Floats,
         points = Ascent(surface, starts.reach)(points).at
     heights, noise = surface.heights(points)
     doubtful = np.flatnonzero(heights + 2 * noise > (heights - noise).max() - 1e-6)
-    heights[doubtful], noise[doubtful] = surface.heights(points[doubtful], careful=True)
+    found = Ascent(surface, starts.reach)(points[doubtful], careful=True, rounds=8)
+    points[doubtful], heights[doubtful], noise[doubtful] = found.at, found.heights, found.noise
     return points, heights - noise
 
 
@@ -131,7 +134,7 @@ def _escape(surface: Surface, points: Floats, heights: Floats) -> Escape | None:
         for sign in (-1, 1) if isinstance(surface.objective.ranges[axis.symbol], Integers) else ():
             places = sign * points[:, index]
             far = places >= _FARTHEST / 2
-            if far.any() and heights[far].max() > heights.max() - 1e-9:
+            if far.any() and heights[far].max() > heights.max() - 1e-8:
                 marks = [np.abs(places - 10.0**power).argmin() for power in range(1, 9)]
                 rows = [row for row in dict.fromkeys(marks) if heights[row] > -np.inf][:4]
                 end = INF if sign > 0 else Neg(INF)
@@ -160,7 +163,7 @@ def _with_chosen(
         return tuple(values[symbol] for symbol in objective.unknowns)
 
     best, others = (
-        tuple(replace(summit, at=whole(summit.at)) for summit in summits)
+        tuple(replace(summit, at=whole(summit.at), smooth=False) for summit in summits)
         for summits in (survey.best, survey.others)
     )
     escape = survey.escape and replace(survey.escape, path=tuple(map(whole, survey.escape.path)))

@@ -9,11 +9,12 @@ import numpy as np
 from flint import arb, arb_mat, ctx
 from msgspec import Struct
 
+from symmle.errors import Unsolved
 from symmle.notation import build
 from symmle.notation.calculus import derivative
 from symmle.notation.evaluate import Evaluator
 from symmle.notation.rows import Floats
-from symmle.notation.tree import Node, Sym
+from symmle.notation.tree import Deriv, Node, Sym
 from symmle.numeric.records import Objective
 from symmle.numeric.surface import DIGITS
 
@@ -27,6 +28,16 @@ def fraction(value: float | np.floating) -> Fraction:
 
 def ball(value: Fraction) -> arb:
     return arb(value.numerator) / value.denominator
+
+
+def slope_of(node: Node, symbol: Sym) -> Node:
+    """The derivative; where calculus has no rule, one that is taken numerically."""
+    if isinstance(node, Deriv):
+        return Deriv(node.body, (*node.by, symbol))
+    try:
+        return derivative(node, symbol)
+    except Unsolved:
+        return Deriv(node, (symbol,))
 
 
 class Iterate(Struct, frozen=True):
@@ -64,9 +75,9 @@ class Newton:
         terms = (build.mul(*pair) for pair in zip(self.weights, zeros, strict=True))
         self.lagrangian = build.add(self.body, *terms)
         self.variables = self.free + self.weights
-        self.score = [derivative(self.lagrangian, symbol) for symbol in self.variables]
+        self.score = [slope_of(self.lagrangian, symbol) for symbol in self.variables]
         self.second = {
-            (row, column): derivative(slope, symbol)
+            (row, column): slope_of(slope, symbol)
             for row, slope in enumerate(self.score)
             for column, symbol in enumerate(self.variables[: row + 1])
         }
@@ -75,10 +86,16 @@ class Newton:
         """The derivative of the Lagrangian by a fixed unknown."""
         values = dict(zip(self.unknowns, iterate.at, strict=True))
         values |= dict(zip(self.weights, map(fraction, iterate.multipliers), strict=True))
-        return float(self.base.bind(values).value(derivative(self.lagrangian, symbol)))
+        return float(self.base.bind(values).value(slope_of(self.lagrangian, symbol)))
 
-    def iterates(self, start: Sequence[Fraction]) -> Iterator[Iterate]:
-        """The sequence from `start`. It ends where a derivative or the step does not exist."""
+    def iterates(
+        self, start: Sequence[Fraction], origins: Mapping[Sym, Fraction] = {}
+    ) -> Iterator[Iterate]:
+        """The sequence from `start`. It ends where a derivative or the step does not exist.
+
+        An unknown in `origins` moves in the logarithm of its distance from there, in which a narrow
+        valley such as ab = c is straight.
+        """
         values = dict(zip(self.unknowns, start, strict=True))
         values |= dict.fromkeys(self.weights, Fraction(0))
         size, free = len(self.variables), len(self.free)
@@ -92,10 +109,19 @@ class Newton:
                 if not all(entry.is_finite() for entry in (*score, *lower.values())):
                     return
                 matrix = [[lower[max(i, j), min(i, j)] for j in range(size)] for i in range(size)]
+                hessian = arb_mat(free, free, [e for row in matrix[:free] for e in row[:free]])
+                gaps = {
+                    row: ball(values[symbol] - origins[symbol])
+                    for row, symbol in enumerate(self.free)
+                    if symbol in origins and not self.weights
+                }
+                for row, gap in gaps.items():
+                    matrix[row][row] += score[row] / gap
                 step = _solved(matrix, score)
                 if step is None:
                     return
-                hessian = arb_mat(free, free, [e for row in matrix[:free] for e in row[:free]])
+                for row, gap in gaps.items():
+                    step[row] = -gap * (-step[row] / gap).expm1()
                 moved = {
                     symbol: _decimal(ball(values[symbol]) - change)
                     for symbol, change in zip(self.variables, step, strict=True)

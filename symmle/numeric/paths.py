@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from fractions import Fraction
+from typing import Literal
 
 import numpy as np
 
+from symmle.notation.order import infinite
 from symmle.notation.rows import Floats
 from symmle.numeric.chart import Chart
 from symmle.numeric.newton import fraction
@@ -51,14 +53,12 @@ def exact_points(chart: Chart, points: Floats) -> Path:
     )
 
 
-def escape(
-    chart: Chart,
-    base: Floats,
-    index: int,
-    sign: int,
-    supremum: float,
-    path: Path,
-    straight: bool = False,
-) -> Escape:
-    end = chart.end(base, index, sign > 0)
-    return Escape(chart.axes[index].symbol, end, "-" if sign > 0 else "+", supremum, path, straight)
+def escape(chart: Chart, points: Floats, index: int, sign: int, supremum: float) -> Escape:
+    """The escape through these points."""
+    column, path = chart.columns[index], exact_points(chart, points)
+    end = chart.end(points[-1], index, sign > 0)
+    sizes = (distances(chart, point[None], index, sign)[0] for point in points)
+    gaps = () if infinite(end) else tuple(fraction(significant(size, 3)) for size in sizes)
+    straight = len({point[:column] + point[column + 1 :] for point in path}) == 1
+    side: Literal["+", "-"] = "-" if sign > 0 else "+"
+    return Escape(chart.axes[index].symbol, end, side, supremum, path, gaps, straight)

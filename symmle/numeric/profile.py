@@ -35,11 +35,11 @@ class Profile:
     def __init__(self, ascent: Ascent, origin: Climbers, index: int, held: Sequence[int]) -> None:
         self.ascent, self.chart = ascent, ascent.surface.chart
         self.index, self.held = index, [*held, index]
-        self.points, self.heights, self.noise = origin.at, origin.heights, origin.noise
+        self.points, self.heights, self.noise = origin.at, origin.heights, origin.blur
         moving = origin.basis[0]
         self.alone = moving.shape[1] == 1
         self.tangent = moving @ moving[index] / (moving[index] @ moving[index])
-        step = float(np.linalg.norm(moving[index]))
+        self.step = step = float(np.linalg.norm(moving[index]))
         self.open = {sign: self._extend(origin.at[0], sign * step) for sign in (-1, 1)}
 
     @property
@@ -51,14 +51,14 @@ class Profile:
         return np.asarray(self.points[(self.heights - self.noise).argmax()])
 
     def _solve(self, guesses: Floats) -> Climbers:
-        return self.ascent(guesses, self.held, careful=True, rounds=25)
+        return self.ascent(guesses, self.held, careful=True, rounds=30)
 
     def _keep(self, found: Climbers) -> None:
         points = np.concatenate([self.points, found.at])
         order = points[:, self.index].argsort(kind="stable")
         self.points = points[order]
         self.heights = np.concatenate([self.heights, found.heights])[order]
-        self.noise = np.concatenate([self.noise, found.noise])[order]
+        self.noise = np.concatenate([self.noise, found.blur])[order]
 
     def _extend(self, last: Floats, step: float) -> bool:
         """Walk away in growing steps. Tell whether the profile never fell."""
@@ -70,10 +70,10 @@ class Profile:
             strides = step * _STRIDES / 3
             found = self._solve(last + strides[:, None] * tangent)
             for row, point in enumerate(found.at):
-                low = found.heights[row] < self.top - _LEVEL - 2 * found.noise[row]
+                low = found.heights[row] < self.top - _LEVEL - 2 * found.blur[row]
                 if low and row and not self.alone:
                     break  # the guess may have been too bold
-                if found.noise[row] > _NOISY and not low:
+                if found.blur[row] > _NOISY and not low:
                     return True
                 self._keep(found.take([row]))
                 if found.heights[row] < self.top - 1:
@@ -132,11 +132,15 @@ class Profile:
         falling = [sign for sign, never in self.open.items() if not never]
         if not falling:
             return "ridge" if self.top - self.heights.min() < 10 * _LEVEL else "escape"
+        surface = self.ascent.surface
+        if self.alone and surface.smooth:
+            # An analytic function is level nowhere or everywhere.
+            return "peak" if len(falling) == 2 else "escape"
         if len(falling) == 2:
             widths = self._edge(1) - self._edge(-1)
-            return "ridge" if widths[2] > 0.6 * widths[1] > 0 else "peak"
-        if self.alone and self.ascent.surface.smooth:
-            return "escape"  # an analytic function is level nowhere or everywhere
+            return (
+                "ridge" if widths[2] > max(0.6 * widths[1], self.step * surface.smooth) else "peak"
+            )
         outer, middle, inner = self._edge(falling[0])
         return "ridge" if abs(inner - middle) <= _CROWDED * abs(middle - outer) else "escape"
 
@@ -163,8 +167,8 @@ class Profile:
         round_sizes = powers if spread else next(o for o in options if len(o) >= wanted)
         places = np.sort(towards(self.chart, points[0], index, sign, round_sizes) * sign) * sign
         found = self._solve(self._guesses(places[np.isfinite(places)]))
-        path = exact_points(self.chart, found.at[found.heights > -np.inf])
-        return escape(self.chart, points[-1], index, sign, math.inf if endless else self.top, path)
+        supremum = math.inf if endless else self.top
+        return escape(self.chart, found.at[found.heights > -np.inf], index, sign, supremum)
 
     def ridge(self) -> tuple[Ridge, Floats]:
         """The level stretch, and the coordinates of a point well inside it."""
@@ -199,3 +203,20 @@ def flattest(ascent: Ascent, origin: Climbers) -> list[int]:
     lengths = np.linalg.norm(origin.basis[0], axis=1)
     shares = lengths / longest(ascent.surface, origin.at[0], ascent.reach)
     return [int(index) for index in np.argsort(-shares.round(1), kind="stable") if lengths[index]]
+
+
+def in_focus(ascent: Ascent, climber: Climbers) -> Climbers:
+    """A lower point on the valley's floor, if the climber stands where floats are too coarse."""
+    if climber.blur[0] < _NOISY / 100 or not (axes := flattest(ascent, climber)):
+        return climber
+    index = next((index for index in axes if ascent.surface.chart.logarithmic[index]), axes[0])
+    moving, at = climber.basis[0], climber.at[0]
+    tangent = moving @ moving[index] / (moving[index] @ moving[index])
+    if ascent.surface.chart.logarithmic[index]:
+        moves = np.array([4, 8, 16, 24, 32, 48, -4, -8, -16, -24, -32, -48])
+    else:
+        moves = at[index] * (10.0 ** -np.arange(1, 14, 2) - 1)
+    guesses = at + moves[:, None] * tangent
+    found = ascent(guesses, [index], careful=True)
+    sharp = np.where((found.blur < _NOISY / 100) & found.rounded, found.heights, -np.inf)
+    return ascent.standing(found.at[sharp.argmax()], ()) if sharp.max() > -np.inf else climber

@@ -32,13 +32,15 @@ class Summit(Struct, frozen=True):
     """A local maximum, with its coordinates in the order of the unknowns.
 
     `edges` holds each boundary on which it lies, as an equation. A `regular` summit is a root of
-    the score, along those boundaries, with a negative definite Hessian.
+    the score, along those boundaries, with a negative definite Hessian. One that is not `smooth`
+    lies at a kink or a jump, or has a discrete coordinate.
     """
 
     at: tuple[Fraction, ...]
     height: float
     edges: tuple[Node, ...] = ()
     regular: bool = True
+    smooth: bool = True
 
     @property
     def values(self) -> tuple[float, ...]:
@@ -48,8 +50,9 @@ class Summit(Struct, frozen=True):
 class Escape(Struct, frozen=True):
     """The objective keeps rising as `symbol` goes to `end`, from above if `side` is "+".
 
-    `supremum` may be infinite. `path` lists points on the way. On a `straight` path the other
-    unknowns stay fixed; otherwise they take their best values.
+    `supremum` may be infinite. `path` lists points on the way, and `gaps` their distances from a
+    finite end. On a `straight` path the other unknowns stay fixed; otherwise they take their best
+    values.
     """
 
     symbol: Sym
@@ -57,6 +60,7 @@ class Escape(Struct, frozen=True):
     side: Literal["+", "-"]
     supremum: float
     path: tuple[tuple[Fraction, ...], ...]
+    gaps: tuple[Fraction, ...] = ()
     straight: bool = False
 
 

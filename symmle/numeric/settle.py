@@ -9,7 +9,7 @@ import numpy as np
 from symmle.errors import Unsolved
 from symmle.notation.rows import Floats
 from symmle.numeric.climb import Ascent, Climbers
-from symmle.numeric.profile import Profile, flattest
+from symmle.numeric.profile import Profile, flattest, in_focus
 from symmle.numeric.records import Escape, Ridge, Summit
 from symmle.numeric.rough import at_kink
 from symmle.numeric.summit import Polisher
@@ -53,7 +53,7 @@ class Settler:
                 climber = self.ascent(climber.at, careful=True)
                 if climber.rounded[0] and (summit := self.polish(climber)):
                     return summit
-            found = self._studied(climber)
+            found = self._studied(in_focus(self.ascent, climber))
             if not isinstance(found, Climbers):
                 return found
             climber = found
@@ -64,6 +64,8 @@ class Settler:
         ridge: Ridge | None = None
         held: list[int] = []
         for index in flattest(self.ascent, climber):
+            if climber.heights[0] == -np.inf or not climber.basis[0, index].any():
+                continue
             profile = Profile(self.ascent, climber, index, held)
             shape = profile.shape()
             if shape == "escape":
@@ -78,6 +80,8 @@ class Settler:
                 climber = self.ascent(inside[None], held, careful=True)
             elif profile.top > climber.heights[0] + climber.noise[0] + 1e-7:
                 return self.ascent(profile.highest[None], careful=True)
+        if ridge and self.ascent.surface.smooth and not climber.rounded[0]:
+            raise Unsolved("the numerical search cannot tell a level ridge from a slow rise")
         return ridge or self._isolated(climber)
 
     def _closed_end(self, profile: Profile, held: Sequence[int]) -> Climbers | None:
@@ -93,4 +97,4 @@ class Settler:
             return summit
         if surface.smooth and climber.basis.shape[2]:
             raise Unsolved("the numerical search did not converge at its highest point")
-        return self.polish.as_found(climber)
+        return self.polish.at_kink(climber)

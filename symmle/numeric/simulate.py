@@ -6,14 +6,15 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from symmle.errors import ProblemError
 from symmle.notation import sets
 from symmle.notation.evaluate import Evaluator, Point
 from symmle.notation.evaluate.point import Value
 from symmle.notation.rows import Floats
-from symmle.notation.tree import ONE, Big, Finite, Integers, Node, Sym, substitute, walk
-from symmle.problem.likelihood import density_at, values_of
+from symmle.notation.tree import Big, Finite, Integers, Node, Sym, walk
+from symmle.problem.likelihood import observed_density, values_of
 from symmle.problem.records import Sample
 
 _OFFSETS = np.geomspace(1e-60, 1e60, 721)
@@ -62,8 +63,8 @@ def draw(
 def tabulated(sample: Sample, values: Mapping[Sym, float]) -> Cells:
     """The distribution in cells that are fine wherever there is probability, at any scale."""
     base = Evaluator(Point(dict(values)))
-    constant = {sample.normalize: ONE} if sample.normalize else {}
-    density = substitute(sample.density, constant)
+    # Cells are weighed against each other, so a truncated model needs no total.
+    density = observed_density(replace(sample, truncated=None))
     support = sample.support if sample.truncated is None else values_of(sample, sample.truncated)
     # Whatever is computed from the parameters alone may be where the probability lies.
     parts = (node for node in walk(density) if node.leaves() <= values.keys())
@@ -78,10 +79,7 @@ def tabulated(sample: Sample, values: Mapping[Sym, float]) -> Cells:
         for piece in sets.pieces(support):
             if isinstance(piece, Finite):
                 points = np.array([base.value(item) for item in piece.items])
-                masses = [
-                    base.value(substitute(density_at(sample, i), constant)) for i in piece.items
-                ]
-                columns.append((points, points, np.zeros(len(points)), np.array(masses)))
+                columns.append((points, points, np.zeros(len(points)), height(points)))
             else:
                 columns.append(_refined(piece, base, marks, height))
     cells = Cells(*map(np.concatenate, zip(*columns, strict=True)))

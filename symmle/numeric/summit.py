@@ -8,29 +8,31 @@ from itertools import islice
 
 import numpy as np
 
-from symmle.errors import Unsolved
 from symmle.notation import build
 from symmle.notation.evaluate import Evaluator, precise
 from symmle.notation.rows import Floats
-from symmle.notation.tree import Node, Sym
+from symmle.notation.tree import Node, Sym, walk
 from symmle.numeric.climb import Climbers
 from symmle.numeric.newton import Iterate, Newton, fraction
 from symmle.numeric.records import Summit
-from symmle.numeric.surface import MAX_BALL_COST, Surface
+from symmle.numeric.surface import Surface, bends, in_balls
 
 _STEEP = 1e-6  # a slope at a boundary that is certainly not zero
 _SLOW_STEPS = 150  # where the curvature vanishes, Newton's method is only linear
-_MAX_EXACT_COST = 2500
 
 
 def converged(
-    newton: Newton, start: Sequence[Fraction], widths: Floats, limit: int
+    newton: Newton,
+    start: Sequence[Fraction],
+    widths: Floats,
+    limit: int,
+    origins: Mapping[Sym, Fraction] = {},
 ) -> Iterate | None:
     """The root, to 12 digits or more. Near zero, digits are counted against `widths`."""
     columns = [newton.unknowns.index(symbol) for symbol in newton.free]
     exact = newton.base.frame.arithmetic.digits > 16
     best, least, last = None, np.inf, np.inf
-    for iterate in islice(newton.iterates(start), limit):
+    for iterate in islice(newton.iterates(start, origins), limit):
         sizes = np.abs(np.array(iterate.at, float))[columns]
         error = np.max(np.abs(iterate.step) / np.maximum(sizes, 1e-3 * widths[columns]), initial=0)
         if error < least:
@@ -59,9 +61,8 @@ class Polisher:
         self._newtons: dict[object, Newton] = {}
 
     def _base(self, noise: float) -> Evaluator:
-        cost = self.surface.cost
-        exact = cost <= MAX_BALL_COST // 3 or (noise > 1e-10 and cost <= _MAX_EXACT_COST)
-        return self.surface.balls if exact and not self.surface.approximate else self.surface.base
+        exact = in_balls(self.surface.objective, noisy=noise > 1e-10)
+        return self.surface.balls if exact else self.surface.base
 
     def edges(self, at: Floats) -> dict[Sym, Node]:
         """The unknowns that lie on a bound, each with that bound."""
@@ -104,31 +105,41 @@ class Polisher:
         directions = self.directions(climber)
         widths = np.linalg.norm(directions, axis=1)
         start = self.start(climber.at[0])
-        try:
-            newton = self.newton(edges, self._base(np.inf if isolated else climber.noise[0]))
-        except Unsolved:
-            return None
-        root = converged(newton, start, widths, _SLOW_STEPS if isolated else 8)
+        newton = self.newton(edges, self._base(np.inf if isolated else climber.noise[0]))
+        anchors = self.surface.chart.place(climber.at).anchors[0]
+        bounded = (axis.symbol for axis in self.surface.chart.axes if len(axis.bounds) == 1)
+        origins = {s: fraction(anchors[newton.unknowns.index(s)]) for s in bounded}
+        root = converged(newton, start, widths, _SLOW_STEPS if isolated else 8, origins)
         if root is None or not root.height > climber.heights[0] - 10 * climber.noise[0] - 1e-7:
             return None
         moved = np.abs(np.array([float(a - b) for a, b in zip(root.at, start, strict=True)]))
         if np.any(moved > widths + 1e-14 * np.abs(np.array(start, float))):
             return None
         columns = [newton.unknowns.index(symbol) for symbol in newton.free]
-        bends = np.ones(0)
+        curving = np.ones(0)
         if directions.shape[1]:
-            bends = -np.linalg.eigvalsh(root.curvature(directions[columns]))
+            curving = -np.linalg.eigvalsh(root.curvature(directions[columns]))
         # On a curved ridge or at a kink, differences see a curvature that the Hessian has not.
-        regular = bool(np.all(bends > 1e-6) if isolated else np.all((bends > 0.2) & (bends < 5)))
+        regular = bool(np.all(curving > 1e-6 if isolated else (curving > 0.2) & (curving < 5)))
         if not isolated and not (regular and self._pressed(newton, root, edges)):
             return None
         return Summit(cleaned(root.at, widths), root.height, _equations(edges), regular)
 
-    def as_found(self, climber: Climbers) -> Summit:
-        """A maximum at which there is no score to solve."""
-        at = climber.at[0]
+    def at_kink(self, climber: Climbers) -> Summit:
+        """A maximum without a score. The unknowns that have no part in a kink are polished."""
+        at, objective = climber.at[0], self.surface.objective
         values = tuple(fraction(float(f"{float(value):.13e}")) for value in self.start(at))
-        return Summit(values, float(climber.heights[0]), _equations(self.edges(at)), False)
+        edges = self.edges(at)
+        sharp = {
+            symbol: build.number(value)
+            for symbol, value in zip(objective.unknowns, values, strict=True)
+            if any(bends(node, [symbol]) for node in walk(objective.body))
+        }
+        newton = self.newton(sharp | edges, self._base(0.0))
+        root = converged(newton, values, np.zeros(len(values)), 8)
+        if root and root.height > climber.heights[0] - 1e-9:
+            return Summit(root.at, root.height, _equations(edges), False, False)
+        return Summit(values, float(climber.heights[0]), _equations(edges), False, False)
 
     def _pressed(self, newton: Newton, root: Iterate, edges: Mapping[Sym, Node]) -> bool:
         """Whether the objective has a slope across each edge, so that no ridge runs inward."""

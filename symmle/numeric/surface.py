@@ -10,14 +10,14 @@ from msgspec.structs import replace
 
 from symmle.notation import build
 from symmle.notation.evaluate import Evaluator, Point
-from symmle.notation.rows import Floats, Rows
-from symmle.notation.tree import Add, Big, Call, Cases, Neg, Node, Obs, Scope, Stat, Sym, walk
-from symmle.numeric import rounding
+from symmle.notation.rows import MAX_EXACT_ROWS, Floats, Rows
+from symmle.notation.tree import Big, Call, Cases, Node, Obs, Scope, Stat, Sym, walk
+from symmle.numeric import rounding, stable
 from symmle.numeric.chart import Chart, Placed
 from symmle.numeric.records import Objective
 
 DIGITS = 50
-MAX_BALL_COST = 300  # rows; beyond this, ball arithmetic takes seconds
+_FEW_ROWS = 150  # beyond this, many values in ball arithmetic take seconds
 _CHUNK = 2**18  # rows times points evaluated at once
 _BIG_COST = 400  # an integral or a series costs as much as this many rows
 _SHARP = ("abs", "sign", "floor", "ceil", "min", "max", "indicator", "median", "count")
@@ -85,6 +85,13 @@ def cost(objective: Objective) -> int:
     return 1 + read + _BIG_COST * sum(each)
 
 
+def in_balls(objective: Objective, noisy: bool = True) -> bool:
+    """Whether a few values in ball arithmetic are worth their time. Quadrature gains nothing."""
+    if any(isinstance(node, Big) for node in walk(objective.body)):
+        return False
+    return cost(objective) <= (MAX_EXACT_ROWS if noisy else _FEW_ROWS)
+
+
 def bends(node: Node, unknowns: Sequence[Sym]) -> bool:
     """Whether this node may put a kink or a jump into the objective."""
     if isinstance(node, Cases):
@@ -93,30 +100,6 @@ def bends(node: Node, unknowns: Sequence[Sym]) -> bool:
         isinstance(node, Stat) and node.op in _SHARP
     )
     return sharp and node.has(*unknowns)
-
-
-def _parts(symbol: Sym) -> tuple[Sym, Sym]:
-    return Sym(f"anchor of {symbol.name}"), Sym(f"gap of {symbol.name}")
-
-
-def _split(node: Node, symbols: Sequence[Sym]) -> Node:
-    """With each symbol as anchor + gap. A sum takes the gaps last: x − c is (x − anchor) − gap."""
-    if not node.has(*symbols):
-        return node
-    if isinstance(node, Sym):
-        return Add(_parts(node))
-    if not isinstance(node, Add):
-        return node.map(lambda child: _split(child, symbols))
-    first, last = [], []
-    for term in node.terms:
-        inner = term.arg if isinstance(term, Neg) else term
-        if isinstance(inner, Sym) and inner in symbols:
-            anchor, gap = (part if inner is term else Neg(part) for part in _parts(inner))
-            first.append(anchor)
-            last.append(gap)
-        else:
-            (last if term.has(*symbols) else first).append(_split(term, symbols))
-    return Add((*first, *last))
 
 
 class Surface:
@@ -128,11 +111,10 @@ class Surface:
         self.balls = Evaluator(objective.point, DIGITS)
         self.chart = Chart(objective, self.base)
         self.cost = cost(objective)
-        self.approximate = any(isinstance(node, Big) for node in walk(objective.body))
         self.smooth = not any(bends(node, objective.unknowns) for node in walk(objective.body))
-        self.cheap = self.cost <= MAX_BALL_COST and not self.approximate
+        self.cheap = in_balls(objective, noisy=False)
         self._bounded = [axis.symbol for axis in self.chart.axes if axis.bounds]
-        self._body = _split(objective.body, self._bounded)
+        self._body = stable.anchored(stable.complements(objective.body), self._bounded)
 
     @property
     def point(self) -> Point:
@@ -143,7 +125,7 @@ class Surface:
         for column, symbol in enumerate(self.objective.unknowns):
             anchors, gaps = placed.anchors[rows, column], placed.gaps[rows, column]
             if symbol in self._bounded:
-                found |= dict(zip(_parts(symbol), (anchors, gaps), strict=True))
+                found |= dict(zip(stable.parts(symbol), (anchors, gaps), strict=True))
             else:
                 found[symbol] = anchors
         return found

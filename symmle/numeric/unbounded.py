@@ -7,6 +7,7 @@ slope and not by its height.
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -14,25 +15,42 @@ from symmle.notation.order import infinite
 from symmle.notation.rows import Floats
 from symmle.notation.tree import Stat, walk
 from symmle.numeric.climb import Ascent
-from symmle.numeric.paths import escape, exact_points, significant, towards
+from symmle.numeric.paths import escape, significant, towards
 from symmle.numeric.records import Escape
 from symmle.numeric.starts import Starts
 from symmle.numeric.surface import Surface
 
 _DEPTHS = np.array([40.0, 80.0, 160.0, 320.0])  # in the logarithm of a distance
+_SHALLOW_DEPTHS = np.array([14.0, 18.0, 22.0, 26.0])  # relative to the end
 _DECADES = (1, 2, 5, 10, 20, 50, 100, 200)
 _CONFIRMING_DIGITS = 400
 _SHOWN = 5
 
 
+def _sound(heights: Floats, noise: Floats) -> Floats:
+    return np.asarray((np.isfinite(heights) & (noise < 0.01 + 1e-9 * np.abs(heights))).all(axis=-1))
+
+
 def _diverges(heights: Floats, noise: Floats) -> Floats:
-    """Whether heights at the doubling depths grow for ever: by steps that keep, or double."""
+    """Whether heights at the doubling depths grow like a logarithm of the depth, or a power."""
     gains = np.diff(heights, axis=-1)
-    more = np.diff(gains, axis=-1)
-    steady = (gains > 0.1).all(axis=-1) & (more > -1e-6).all(axis=-1)
-    speeding = (more[..., 0] > 1) & (more[..., 1] > 1.8 * more[..., 0])
-    sound = np.isfinite(heights) & (noise < 0.01 + 1e-9 * np.abs(heights))
-    return np.asarray(sound.all(axis=-1) & (steady | speeding))
+    ratios = gains[..., 1:] / gains[..., :-1]
+    slack = 1e-7 + 20 * noise.max(axis=-1) / gains[..., 0]
+    lasting = (ratios[..., 0] > 1 - slack) & (ratios[..., 1] > ratios[..., 0] - slack)
+    return _sound(heights, noise) & (gains[..., 0] > 0.1) & lasting
+
+
+def _overtakes(heights: Floats, noise: Floats) -> bool:
+    """Whether a term in the depth is there to outgrow one in its logarithm, in the end."""
+    first, second = np.diff(heights, 2)
+    return bool(_sound(heights, noise) and first > 1 and 1.8 < second / first < 2.2)
+
+
+def _steady(heights: Floats, noise: Floats) -> Floats:
+    """Whether heights at evenly spaced depths grow by equal steps."""
+    gains = np.diff(heights, axis=-1)
+    least = gains.min(axis=-1)
+    return _sound(heights, noise) & (least > 0.1) & (np.ptp(gains, axis=-1) < 0.01 * least)
 
 
 def _rays(surface: Surface, bases: Floats, index: int, sign: int, depths: Floats) -> Floats:
@@ -64,39 +82,54 @@ def spike(
     surface = ascent.surface
     axes = surface.chart.axes
     bases = _bases(starts, summits, count) if len(axes) > 1 else summits[:1]
-    for index, axis in enumerate(axes):
-        for sign in () if axis.discrete else (-1, 1):
-            # Most rays fall away at once, and need no more values.
-            first = surface.rough(_rays(surface, bases, index, sign, _DEPTHS[:1]))[:, 0]
-            likely = np.argsort(-first)[: np.sum(first > height - 1e4 - 100 * abs(height))]
-            rays = _rays(surface, bases[likely], index, sign, _DEPTHS)
-            for ray in rays[_diverges(*surface.heights(rays))][:3]:
-                if _confirmed(full, ray):
-                    return _straight(full, ray[0], index, sign, height)
-    for index, axis in enumerate(axes):
-        for sign in (-1, 1) if len(axes) > 1 and not axis.discrete else ():
-            # At an end of the support the others may have to follow the unknown.
-            end = surface.chart.end(summits[0], index, sign > 0)
-            if any(isinstance(node, Stat) for node in walk(end)):
-                found = _followed(ascent, starts, summits[0], index, sign)
-                if found is not None and _confirmed(full, found):
-                    return _curved(ascent, found, index, sign)
+    ends = [
+        (index, sign) for index, axis in enumerate(axes) if not axis.discrete for sign in (-1, 1)
+    ]
+    for index, sign in ends:
+        # Most rays fall away at once, and need no more values.
+        first = surface.rough(_rays(surface, bases, index, sign, _DEPTHS[:1]))[:, 0]
+        likely = np.argsort(-first)[: np.sum(first > height - 1e4 - 100 * abs(height))]
+        rays = _rays(surface, bases[likely], index, sign, _DEPTHS)
+        for ray in rays[_diverges(*surface.heights(rays))][:3]:
+            if _diverges(*_confirming(full, ray)):
+                return _straight(full, ray[0], index, sign, height, _deep)
+    for index, sign in ends:
+        if not any(
+            isinstance(n, Stat) for n in walk(surface.chart.end(summits[0], index, sign > 0))
+        ):
+            continue
+        # At an end of the support the others may have to follow the unknown.
+        ray = _followed(ascent, starts, summits[0], index, sign)
+        if _overtakes(*surface.heights(ray)) and _overtakes(*_confirming(full, ray)):
+            return _curved(ascent, ray, index, sign)
+        steady = np.flatnonzero(_shallow(surface, bases, index, sign))
+        if len(steady) and _shallow(full, bases[steady[:1]], index, sign)[0]:
+            return _straight(full, bases[steady[0]], index, sign, -np.inf, _shallow)
     return None
 
 
-def _confirmed(surface: Surface, ray: Floats) -> bool:
-    """Whether the growth is there on all the data, and is no artefact of floats."""
-    if surface.cheap:
-        return bool(_diverges(*surface.exactly(ray, _CONFIRMING_DIGITS)))
-    return bool(_diverges(*surface.heights(ray)))
+def _confirming(surface: Surface, ray: Floats) -> tuple[Floats, Floats]:
+    """The heights on all the data, and free of the artefacts of floats where that is affordable."""
+    return surface.exactly(ray, _CONFIRMING_DIGITS) if surface.cheap else surface.heights(ray)
 
 
-def _followed(ascent: Ascent, starts: Starts, base: Floats, index: int, sign: int) -> Floats | None:
+def _deep(surface: Surface, bases: Floats, index: int, sign: int) -> Floats:
+    return _diverges(*surface.heights(_rays(surface, bases, index, sign, _DEPTHS)))
+
+
+def _shallow(surface: Surface, bases: Floats, index: int, sign: int) -> Floats:
+    """The test for a distance that the formula rounds away, as in 1 − x/θ."""
+    rays = _rays(surface, bases, index, sign, _SHALLOW_DEPTHS)
+    ends = surface.chart.place(rays[:, -1]).anchors[:, surface.chart.columns[index]]
+    rays[..., index] -= sign * np.log(np.abs(ends))[:, None]
+    return _steady(*surface.heights(rays))
+
+
+def _followed(ascent: Ascent, starts: Starts, base: Floats, index: int, sign: int) -> Floats:
     bases = np.concatenate([base[None], starts.draw(60, np.tile(base, (60, 1)))])
     rays = _rays(ascent.surface, bases, index, sign, _DEPTHS)
     best = rays[starts.scores(rays).argmax(axis=0), np.arange(len(_DEPTHS))]
-    found = ascent(best, held=[index])
-    return found.at if _diverges(found.heights, found.noise) else None
+    return ascent(best, held=[index]).at
 
 
 def _decades(surface: Surface, base: Floats, index: int, sign: int) -> Floats:
@@ -108,7 +141,14 @@ def _decades(surface: Surface, base: Floats, index: int, sign: int) -> Floats:
     return points[np.isfinite(points[:, index])]
 
 
-def _straight(surface: Surface, base: Floats, index: int, sign: int, height: float) -> Escape:
+def _straight(
+    surface: Surface,
+    base: Floats,
+    index: int,
+    sign: int,
+    height: float,
+    rises: Callable[[Surface, Floats, int, int], Floats],
+) -> Escape:
     """The ray from round values, as far as it takes to pass the visible summits."""
     chart = surface.chart
     base = np.array(base)
@@ -118,23 +158,19 @@ def _straight(surface: Surface, base: Floats, index: int, sign: int, height: flo
             values = chart.place(base[None]).values
             values[0, column] = significant(values[0, column], digits)
             rounded = np.where(np.arange(len(base)) == other, chart.locate(values)[0], base)
-            ray = _rays(surface, np.array([base, rounded]), index, sign, _DEPTHS)
-            heights, noise = surface.heights(ray)
-            if _diverges(heights, noise)[1] and heights[1, -1] > heights[0, -1] - 20:
+            before, after = surface.rough(np.array([base, rounded]))
+            if after > before - 20 and rises(surface, rounded[None], index, sign)[0]:
                 base = rounded
                 break
     points = _decades(surface, base, index, sign)
-    heights = surface.heights(points, careful=True)[0]
-    last = int(np.argmax(np.append(heights[:-1] > height + 1, True)))
+    passed = surface.heights(points, careful=True)[0][:-1] > height + 1
+    last = int(np.argmax(np.append(passed, True)))
     shown = points[max(0, last + 1 - _SHOWN) : max(_SHOWN, last + 1)]
-    path = exact_points(chart, shown)
-    others = {point[: chart.columns[index]] + point[chart.columns[index] + 1 :] for point in path}
-    return escape(chart, base, index, sign, math.inf, path, straight=len(others) == 1)
+    return escape(chart, shown, index, sign, math.inf)
 
 
 def _curved(ascent: Ascent, ray: Floats, index: int, sign: int) -> Escape:
     points = _decades(ascent.surface, ray[0], index, sign)[-_SHOWN:]
     nearest = np.abs(points[:, index, None] - ray[:, index]).argmin(axis=1)
     guesses = np.where(np.arange(ray.shape[1]) == index, points, ray[nearest])
-    path = exact_points(ascent.surface.chart, ascent(guesses, held=[index]).at)
-    return escape(ascent.surface.chart, ray[0], index, sign, math.inf, path)
+    return escape(ascent.surface.chart, ascent(guesses, [index]).at, index, sign, math.inf)

@@ -1,0 +1,163 @@
+"""No single maximum: the path on which the objective escapes, or the ridge on which it is level."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from fractions import Fraction
+from itertools import pairwise
+from math import inf, isfinite
+
+from symmle.derive.maximum.numerical_setting import DIGITS, Setting, long_decimal, short
+from symmle.derive.task import Finding
+from symmle.errors import Unsolved
+from symmle.notation import build as b
+from symmle.notation.order import infinite
+from symmle.notation.tree import INF, ZERO, Limit, Neg, Node, Num, Pow, Sym, substitute
+from symmle.numeric.paths import significant
+from symmle.numeric.records import Escape, Ridge, Summit
+from symmle.results.claims import Given, Holds
+from symmle.results.steps import Step, Table
+from symmle.verify import judge
+from symmle.verify.limits import limit
+
+_ROUNDINGS = (3, 4, 6, 9, 13, 16)
+_FEWEST_ROWS = 3
+
+Point = dict[Sym, Node]
+
+
+def _round(value: Fraction, digits: int = 16) -> Node:
+    """A number as one would choose it: 0.01, 250 or 10⁻²⁰."""
+    value = Fraction(str(significant(float(value), digits)))
+    if not value or Fraction(1, 10**4) <= abs(value) < 10**6:
+        return long_decimal(value)
+    mantissa, exponent = f"{abs(float(value)):.15e}".split("e")
+    power = Pow(Num(Fraction(10)), b.number(int(exponent)))
+    found = b.mul(long_decimal(Fraction(str(significant(float(mantissa), 15)))), power)
+    return Neg(found) if value < 0 else found
+
+
+def _points(setting: Setting, found: Escape, digits: int) -> list[Point]:
+    """The path with the other unknowns rounded. Near an end, the unknown is given from there."""
+    points = []
+    for row, values in enumerate(found.path):
+        point = {
+            unknown: _round(value, 16 if found.straight or unknown == found.symbol else digits)
+            for unknown, value in zip(setting.task.unknowns, values, strict=True)
+        }
+        if found.gaps:
+            gap = _round(found.gaps[row])
+            end = substitute(found.end, point)
+            point[found.symbol] = b.add(end, gap if found.side == "+" else Neg(gap))
+        points.append(point)
+    return points
+
+
+def _rising(setting: Setting, found: Escape) -> tuple[list[Point], list[Fraction]]:
+    """The roundest points along which the objective still rises as the search saw it do."""
+    for digits in _ROUNDINGS:
+        pairs = [(point, setting.measured(point)) for point in _points(setting, found, digits)]
+        kept = [(point, height) for point, height in pairs if height is not None]
+        heights = [height for _, height in kept]
+        rises = len(kept) >= _FEWEST_ROWS and all(a < c for a, c in pairwise(heights))
+        if rises and (found.supremum == inf or heights[-1] > found.supremum - 2e-3):
+            return [point for point, _ in kept], heights
+    if rises:
+        return [point for point, _ in kept], heights
+    raise Unsolved(
+        f"the likelihood seems to have no maximum in {found.symbol.name}, "
+        "but the values on the way do not show it"
+    )
+
+
+def _distinct(values: Sequence[Fraction]) -> list[Node]:
+    """The values to enough digits to tell them apart."""
+    for digits in range(4, 18):
+        shown = [b.rounded(value, digits) for value in values]
+        if len(set(shown)) == len(shown):
+            break
+    return shown
+
+
+def _limit(setting: Setting, found: Escape, point: Point) -> Holds | None:
+    """The limit on a straight path, if it can be established."""
+    task = setting.task
+    if not found.straight or setting.large:
+        return None
+    others = {unknown: value for unknown, value in point.items() if unknown != found.symbol}
+    end = substitute(found.end, others)
+    domain = task.inside().domain
+    value = limit(substitute(setting.objective.body, others), found.symbol, end, found.side, domain)
+    if value is None or (value == INF) != (found.supremum == inf):
+        return None
+    symbol = Limit(setting.at(others), found.symbol, end, None if infinite(end) else found.side)
+    if value == INF:
+        claim = Holds(b.equal(symbol, INF), domain)
+    else:
+        claim = Holds(b.rel(symbol, "~=", b.rounded(setting.value(value) or 0, 6)), domain)
+    return claim if judge(claim).status in ("proved", "checked") else None
+
+
+def escape(setting: Setting, found: Escape, summits: Sequence[Summit]) -> Finding:
+    task, symbol = setting.task, found.symbol
+    points, heights = _rising(setting, found)
+    shown = _distinct(heights)
+    others = [unknown for unknown in task.unknowns if unknown != symbol]
+    moving = [] if found.straight else others
+    by_gap = bool(found.gaps) and found.end != ZERO
+    distance = b.sub(*((symbol, found.end) if found.side == "+" else (found.end, symbol)))
+
+    def lead(point: Point) -> Node:
+        last = b.terms(point[symbol])[-1]
+        return (last.arg if isinstance(last, Neg) else last) if by_gap else point[symbol]
+
+    rows = tuple(
+        (lead(point), *(point[u] for u in moving), height)
+        for point, height in zip(points, shown, strict=True)
+    )
+    end = _limit(setting, found, points[-1])
+    local, claims = setting.table([summit.at for summit in summits])
+    facts = {
+        "head": task.head,
+        "symbol": symbol,
+        "end": found.end,
+        "infinite": bool(infinite(found.end)),
+        "unbounded": found.supremum == inf,
+        "fixed": [Given(b.equal(u, points[0][u])) for u in others if found.straight],
+        "moving": moving,
+        "path": Table((distance if by_gap else symbol, *moving, task.head), rows),
+        "limit": end,
+        "supremum": _supremum(found.supremum),
+        "local": local if summits else None,
+        "checked": [
+            *claims,
+            *(
+                setting.holds(b.rel(setting.at(p), "~=", h))
+                for p, h in zip(points, shown, strict=True)
+            ),
+        ],
+    }
+    step = Step("maximum", "numerical/escape", facts)
+    proved = end is not None and found.supremum == inf
+    return Finding("none", (*setting.derivatives, step), proved=proved, exact=False)
+
+
+def _supremum(value: float) -> Node | None:
+    return short(round(Fraction(value), 4), 9) if isfinite(value) else None
+
+
+def ridge(setting: Setting, found: Ridge) -> Finding:
+    task = setting.task
+    table, claims = setting.table(found.path)
+    facts = {"head": task.head, "symbol": found.symbol, "points": table, "checked": claims}
+    steps = (*setting.derivatives, Step("maximum", "numerical/ridge", facts))
+    if len(task.unknowns) > 1:
+        return Finding("many", steps, proved=False, exact=False)
+    points = tuple({task.unknown: _end(end)} for end in found.ends)
+    return Finding("many", steps, points, interval=True, proved=False, exact=False)
+
+
+def _end(value: float) -> Node:
+    if isfinite(value):
+        return _round(Fraction(value), DIGITS)
+    return INF if value > 0 else Neg(INF)
