@@ -27,8 +27,8 @@ from symmle.results.claims import Domain, Given, Holds
 from symmle.results.steps import Step
 from symmle.verify.domains import constant
 
-_MAX_EXACT_SIZE = 24  # nodes; a longer exact value says less than its decimals
-_MAX_EXACT_NUMBER = 10**7
+_MAX_EXACT_SIZE = 14  # nodes; a longer exact value says less than its decimals
+_MAX_EXACT_NUMBER = 1000  # inside a formula; a plain fraction may have twice the digits
 _NEWTON_STEPS = 5  # from a start that is right to about three digits
 
 
@@ -101,10 +101,13 @@ def _working(function: Function) -> dict[str, Any]:
 
 def valued(node: Node, domain: Domain, exact: bool, *before: Node) -> Rel:
     """`before` = node = its exact value, if that is short, ≈ its decimals."""
-    value = exact_value(node, domain) if exact else node
-    numbers = [part.value for part in walk(value) if isinstance(part, Num)]
-    short = size(value) <= _MAX_EXACT_SIZE and max(numbers, default=0) < _MAX_EXACT_NUMBER
-    last = value if short and not value.leaves() else node
+    last, value = node, exact_value(node, domain) if exact else node
+    if exact and not value.leaves() and size(value) <= 4 * _MAX_EXACT_SIZE:
+        rational = b.literal(value) is not None
+        value = value if rational else simplest(value, domain)
+        greatest = max((part.value for part in walk(value) if isinstance(part, Num)), default=0)
+        if size(value) <= _MAX_EXACT_SIZE and greatest < _MAX_EXACT_NUMBER ** (1 + rational):
+            last = value
     ending = approximation(last, domain)
     return chain([*before, node, last], "full", *ending)
 

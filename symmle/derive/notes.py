@@ -44,7 +44,8 @@ def wrap(solution: Solution) -> Derivation:
     if general:
         # What the data do not change has been said already.
         said = {_content(step) for step in general}
-        fresh = [replace(step, kind="data") for step in own if _content(step) not in said]
+        own = [run.conclusion.step() if step.rule == general[-1].rule else step for step in own]
+        fresh = [replace(step, kind="data", over=()) for step in own if _content(step) not in said]
         steps += [*_introduced(general, facts), Step("data", "notes/data", facts), *fresh]
     else:
         steps += _introduced(own, facts)

@@ -8,14 +8,16 @@ from symmle.derive import forms
 from symmle.derive.chains import chain
 from symmle.derive.names import hat
 from symmle.derive.task import interior
+from symmle.errors import Unsolved
 from symmle.inference.sampling import spread
 from symmle.notation import build as b
 from symmle.notation.rational import is_zero
-from symmle.notation.tree import Moment, Node, Obs, Sym, substitute
+from symmle.notation.tree import Moment, Node, Obs, Stat, Sym, substitute
 from symmle.problem import general
 from symmle.problem.records import Problem
 from symmle.results.claims import Given, Holds
 from symmle.results.steps import Step
+from symmle.verify import judge
 from symmle.verify.domains import domain_of
 
 
@@ -26,9 +28,14 @@ def bias(problem: Problem, symbol: Sym, estimator: Node, bounds: Mapping[Sym, No
     name = hat(symbol)
     domain = interior(domain_of(problem), problem.unknowns).define({name: estimator})
     domain = domain.where(*found.conditions)
-    mean, variance = (forms.simplest(x, domain, [symbol]) for x in (found.mean, found.variance))
+    mean, variance = (
+        forms.simplest(_in_sums(x), domain, [symbol]) for x in (found.mean, found.variance)
+    )
     expectation, excess = Moment("E", name), b.sub(mean, symbol)
-    unbiased = is_zero(excess)
+    verdict = judge(Holds(b.equal(mean, symbol), domain))
+    if verdict.status == "undecided":
+        raise Unsolved("the bias could not be compared with 0")
+    unbiased = verdict.status != "refuted"
     capitals = {Obs(s.variable.name, s.scope.index): s for s in problem.samples}
     random = substitute(estimator, {x: Obs(x.column, x.index, True) for x in capitals})
     shortfall = [b.sub(expectation, symbol), forms.simplest(excess, domain, [symbol])]
@@ -44,3 +51,10 @@ def bias(problem: Problem, symbol: Sym, estimator: Node, bounds: Mapping[Sym, No
         "efficient": unbiased and symbol in bounds and is_zero(b.sub(variance, bounds[symbol])),
     }
     return [Step("information", "information/bias", facts)]
+
+
+def _in_sums(node: Node) -> Node:
+    """With t̄ as Σtᵢ/n, so that means and sums of a covariate cancel."""
+    if isinstance(node, Stat) and node.op == "mean":
+        return b.div(Stat("sum", node.body, node.scope), node.scope.size)
+    return node if isinstance(node, Stat) else node.map(_in_sums)

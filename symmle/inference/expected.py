@@ -23,7 +23,6 @@ from symmle.notation.tree import ONE, ZERO, Big, Cases, Deriv, Fn, Matrix, Momen
 from symmle.problem.likelihood import density_at, each, has_exact
 from symmle.results.claims import Given, Holds
 from symmle.results.steps import Step
-from symmle.verify.domains import constant
 
 MAX_PARAMETERS = 3
 _MAX_FORMULA = 60  # nodes
@@ -64,9 +63,10 @@ class _Observation:
         """−E[∂² ln f], with each factor that depends on the variable taken on its own."""
         law, variable = self.law, self.law.sample.variable
         second = self.tidy(derivative(self.tidy(derivative(self.logarithm, row)), column))
-        second = b.add(*(forms.simplest(t, self.domain, self.fit.free) for t in b.terms(second)))
+        second = b.add(*map(self._shortened, b.terms(second)))
         symbol = Deriv(b.log(self.head), (row, column), partial=True)
-        self.derivatives.append(Holds(b.equal(symbol, second), self.domain))
+        if second != ZERO:
+            self.derivatives.append(Holds(b.equal(symbol, second), self.domain))
         terms = []
         for factor, coefficient in self.tidy.grouped(second, [variable]).items():
             if factor != ONE and factor not in self.moments:
@@ -78,6 +78,10 @@ class _Observation:
         if any(isinstance(node, Big) for node in walk(total)):
             return b.neg(law.written(Moment("E", second)))
         return min(law.shortest(total), forms.simplest(total, self.domain), key=size)
+
+    def _shortened(self, term: Node) -> Node:
+        short = forms.simplest(term, self.domain, self.fit.free)
+        return short if size(short) < size(term) - 2 else term
 
     def _by_branch(self, row: Sym, column: Sym) -> Node:
         """The sum or integral of (∂f)(∂f)/f, cell by cell or branch by branch."""
@@ -175,7 +179,8 @@ def _whole(fit: Fit, name: Fn, steps: list[Step], shares: list[tuple[Law, Square
             else:
                 counts = [sample.scope.size] * has_exact(sample) + [g.count for g in sample.groups]
                 parts.append(b.mul(b.add(*counts), one))
-        return fit.task.tidy(b.add(*parts))
+        total = b.add(*parts)
+        return forms.simplest(total, domain, free) if len(parts) > 1 else fit.task.tidy(total)
 
     found = Expected((), matrices.symmetric(free, entry))
     shown = matrices.written(found.total)
@@ -187,8 +192,7 @@ def _whole(fit: Fit, name: Fn, steps: list[Step], shares: list[tuple[Law, Square
     }
     if fit.numeric and (found.closed or (len(shares) == 1 and not shares[0][0].sample.covariates)):
         at = fit.domain.define({symbol: fit.hatted(symbol) for symbol in free})
-        values = matrices.mapped(found.total, lambda e: b.rounded(constant(e, at)))
-        claim = b.rel(fit.hatted(name), "~=", matrices.written(values))
+        claim = b.rel(fit.hatted(name), "~=", matrices.decimals(found.total, at))
         facts["fitted"] = Holds(claim, at.define({fit.hatted(name): shown}))
     steps.append(Step("information", "information/total", facts))
     return Expected(tuple(steps), found.total)

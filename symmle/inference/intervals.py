@@ -120,7 +120,7 @@ class _Profile:
         return np.asarray(start)
 
     def crossing(self, floor: float, side: int, end: float) -> Floats | None:
-        """The first point on this side at which the profile falls to `floor`; None if it does not."""
+        """The first point on this side at which the profile falls to `floor`, if it does."""
         from scipy.optimize import brentq
 
         def excess(value: float) -> float:

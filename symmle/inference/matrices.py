@@ -5,8 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from itertools import combinations_with_replacement
 
+import numpy as np
+
+from symmle.errors import Unsolved
 from symmle.notation import build as b
 from symmle.notation.tree import ONE, ZERO, Matrix, Node, Sym
+from symmle.results.claims import Domain
+from symmle.verify.domains import constant
+
+_NOISE = 1e-10
 
 Square = list[list[Node]]
 
@@ -27,6 +34,15 @@ def written(square: Square) -> Node:
     """The matrix, or its one entry."""
     entries = tuple(entry for row in square for entry in row)
     return Matrix(entries, len(square)) if len(square) > 1 else entries[0]
+
+
+def decimals(square: Square, domain: Domain) -> Node:
+    """The entries rounded. One that is only rounding error beside the diagonal is 0."""
+    values = np.array([[constant(entry, domain) for entry in row] for row in square])
+    if not np.isfinite(values).all():
+        raise Unsolved("an entry of the information has no value")
+    values[values**2 < _NOISE**2 * np.abs(np.outer(*[values.diagonal()] * 2))] = 0
+    return written([[b.rounded(value) for value in row] for row in values.tolist()])
 
 
 def inverse_entry(square: Square, row: int, column: int) -> Node:

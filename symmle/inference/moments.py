@@ -13,6 +13,7 @@ from symmle.derive.chains import chain
 from symmle.derive.elimination import solutions
 from symmle.derive.invariance import valued
 from symmle.derive.model.law import Law, Worked, accepted
+from symmle.derive.names import fresh
 from symmle.derive.objective import is_general
 from symmle.derive.sums import informed
 from symmle.derive.values import close_value
@@ -27,6 +28,7 @@ from symmle.problem.likelihood import feasible
 from symmle.problem.records import Problem
 from symmle.results.claims import Domain, Given, Holds
 from symmle.results.steps import Derivation, Step, Table
+from symmle.verify import judge
 from symmle.verify.cloud import cloud_of, is_equation
 from symmle.verify.domains import constant, domain_of, point_of
 
@@ -47,23 +49,43 @@ def method_of_moments(problem: Problem, derivation: Derivation) -> list[Step]:
         for c in sets.conjuncts(whole)
         if isinstance(c, Rel) and is_equation(c)
     ]
-    pairs = list(_pairs(law, len(problem.unknowns) - len(ties)))
+    tried = list(_pairs(law, len(problem.unknowns) - len(ties)))
+    pairs = [pair for pair in tried if pair[0].value.has(*problem.unknowns)]
     if len(pairs) + len(ties) < len(problem.unknowns):
         return [Step("moments", "moments/unfit", {"obstacle": "missing"})]
     tildes: dict[Node, Node] = {symbol: _tilde(symbol) for symbol in problem.unknowns}
-    equations = [b.equal(worked.value, statistic) for worked, statistic in pairs] + ties
+    letters = {
+        statistic: fresh(problem, f"m_{order}", f"v_{order}")
+        for order, (_, statistic) in enumerate(tried, 1)
+        if order > 1
+    }
+    equations = [b.equal(worked.value, letters.get(s, s)) for worked, s in pairs] + ties
+    domain = _domain(problem).define({name: meaning for meaning, name in letters.items()})
     facts = {
         "several": len(pairs) > 1,
         "model": [law.claim(worked) for worked, _ in pairs],
+        "useless": [
+            law.claim(Worked((w.lines[0], w.value))) for w, s in tried if (w, s) not in pairs
+        ],
+        "letters": [Given(b.equal(letters[s], s)) for _, s in pairs if s in letters],
         "where": [Given(c) for c in dict.fromkeys(c for w, _ in pairs for c in w.conditions)],
         "equations": [Given(substitute(equation, tildes)) for equation in equations],
     }
     steps = [Step("moments", "moments/equations", facts)]
     needed = [condition for worked, _ in pairs for condition in worked.conditions]
     try:
-        return steps + _solved(problem, derivation, equations, needed)
+        return steps + _solved(problem, derivation, domain, equations, needed)
     except Unsolved:
         return [*steps, Step("moments", "moments/unfit", {"obstacle": "unsolved"})]
+
+
+def _domain(problem: Problem) -> Domain:
+    """The problem's domain, with the means that a summary's sums give."""
+    domain, scope = domain_of(problem), problem.samples[0].scope
+    sums = [name for name in domain.definitions if isinstance(name, Stat) and name.op == "sum"]
+    return domain.define(
+        {Stat("mean", total.body, scope): b.div(total, scope.size) for total in sums}
+    )
 
 
 def _obstacle(problem: Problem) -> str | None:
@@ -76,9 +98,13 @@ def _obstacle(problem: Problem) -> str | None:
 
 
 def _pairs(law: Law, count: int) -> Iterator[tuple[Worked, Node]]:
-    """The first moments that depend on the parameters, each with its counterpart in the sample."""
+    """Moments with their counterparts in the sample, until `count` depend on the parameters."""
     sample, unknowns = law.sample, law.problem.unknowns
     x = Obs(sample.variable.name, sample.scope.index)
+
+    def mean(body: Node) -> Node:
+        return Stat("mean", body, sample.scope)
+
     found = 0
     for order in range(1, _HIGHEST + 1):
         if found == count:
@@ -86,21 +112,27 @@ def _pairs(law: Law, count: int) -> Iterator[tuple[Worked, Node]]:
         # With the mean matched, matching the variance is matching the second moment.
         if order == 2 and found:
             worked = law.moment(Moment("Var", sample.variable))
-            body = b.power(b.sub(x, Stat("mean", x, sample.scope)), 2)
+            statistic = mean(b.power(b.sub(x, mean(x)), 2))
+            if sample.summary and statistic not in dict(sample.summary):
+                statistic = b.sub(mean(b.power(x, 2)), b.power(mean(x), 2))
         else:
-            worked, body = law.expectation(b.power(sample.variable, order)), b.power(x, order)
+            worked = law.expectation(b.power(sample.variable, order))
+            statistic = mean(b.power(x, order))
         if not worked.closed and not accepted(Holds(b.equal(*worked.lines), law.interior)):
             return
-        if worked.value.has(*unknowns):
-            found += 1
-            yield worked, Stat("mean", body, sample.scope)
+        found += worked.value.has(*unknowns)
+        yield worked, statistic
 
 
 def _solved(
-    problem: Problem, derivation: Derivation, equations: list[Rel], needed: list[Node]
+    problem: Problem,
+    derivation: Derivation,
+    domain: Domain,
+    equations: list[Rel],
+    needed: list[Node],
 ) -> list[Step]:
     unknowns, general = problem.unknowns, is_general(problem)
-    domain, gaps = domain_of(problem), [b.sub(*equation.sides) for equation in equations]
+    gaps = [b.sub(*equation.sides) for equation in equations]
     tildes: dict[Node, Node] = {symbol: _tilde(symbol) for symbol in unknowns}
     ranges = [sets.membership(p.symbol, p.range) for p in problem.parameters]
     allowed = substitute(b.all_of([*ranges, *problem.constraints, *needed]), tildes)
@@ -124,14 +156,16 @@ def _solved(
         name, value = _tilde(symbol), point[symbol]
         if general:
             lines = chain([name, value], "full")
+        elif close_value(name, domain) is None:
+            raise Unsolved("the data give the formula no value")
         else:
             lines = valued(value, domain, True, name) if exact else valued(name, domain, False)
         results.append(Holds(lines, domain))
     facts = {"exact": exact, "results": results, "general": general}
     if not general:
-        facts["outside"] = not accepted(Holds(allowed, domain))
+        facts["outside"] = judge(Holds(allowed, domain)).status == "refuted"
         possible = (Holds(substitute(c, tildes), domain) for c in feasible(problem))
-        facts["impossible"] = not all(map(accepted, possible))
+        facts["impossible"] = any(judge(claim).status == "refuted" for claim in possible)
     steps = [Step("moments", "moments/solution", facts)]
     return (
         steps + _compared(derivation, domain, general) if derivation.outcome == "unique" else steps
@@ -139,7 +173,8 @@ def _solved(
 
 
 def _short(value: Node, domain: Domain) -> Node:
-    return min(forms.simplest(value, domain), informed((), domain)(value), key=size)
+    tidy = informed((), domain)
+    return min(forms.simplest(value, domain), tidy(value), tidy.expand(value), key=size)
 
 
 def _share(condition: Node, domain: Domain) -> float:
@@ -176,7 +211,10 @@ def _compared(derivation: Derivation, domain: Domain, general: bool) -> list[Ste
                 return []
             same &= accepted(Holds(b.equal(name, estimate.estimator), domain))
             rows.append((estimate.symbol, domain.definitions[name], estimate.estimator))
-        elif estimate.value is not None and (value := close_value(name, domain)) is not None:
+        else:
+            if estimate.value is None:
+                return []
+            value = constant(name, domain)
             same &= math.isclose(value, estimate.value, rel_tol=1e-9)
             rows.append((estimate.symbol, b.rounded(value), b.rounded(estimate.value)))
     facts = {"same": same, "general": general, "both": Table((), tuple(rows))}

@@ -13,18 +13,19 @@ from symmle.derive.chains import chain
 from symmle.derive.invariance import valued
 from symmle.derive.model.law import accepted
 from symmle.derive.names import hat
-from symmle.derive.sums import informed
+from symmle.derive.sums import informed, linearize, separate
 from symmle.derive.targets import function_of
+from symmle.errors import Unsolved
 from symmle.inference import matrices
 from symmle.inference.fit import Fit, Irregular
 from symmle.inference.matrices import Square
 from symmle.notation import build as b
 from symmle.notation.calculus import derivative
 from symmle.notation.rows import Floats
-from symmle.notation.tidy import size
+from symmle.notation.tidy import positive_first, size
 from symmle.notation.tree import ONE, ZERO, Deriv, Fn, Matrix, Node, Sym, substitute, walk
 from symmle.problem.records import Problem
-from symmle.results.claims import Domain, Given, Holds
+from symmle.results.claims import Given, Holds
 from symmle.results.steps import Step
 from symmle.verify.domains import constant
 
@@ -32,7 +33,7 @@ _MAX_FORMULA = 70  # nodes; a longer second derivative is given by its value onl
 _MAX_SHORT = 30  # nodes of a formula that stands in a matrix or under a root
 _MAX_MATRIX = 5  # rows
 _LEAST_EIGENVALUE = 1e-12  # of the information scaled to a unit diagonal
-_MAX_NEWTON_STEP = 1e-5  # in standard errors; more, and the estimate is not a stationary point
+_MAX_NEWTON_STEP = 1e-3  # in standard errors; more, and the estimate is not a stationary point
 
 
 class Observed(Struct, frozen=True, eq=False):
@@ -72,8 +73,7 @@ class Observed(Struct, frozen=True, eq=False):
             return None
         domain = self.fit.domain
         variance = forms.simplest(variance, domain)
-        rooted = informed((), domain)(b.sqrt(variance))
-        root = min(rooted, b.sqrt(variance), key=size)
+        root = min(informed((), domain)(b.sqrt(variance)), b.sqrt(variance), key=size)
         return root if size(root) <= _MAX_SHORT else None
 
     def error_claim(self, estimate: Node, function: Node) -> Holds | None:
@@ -84,7 +84,8 @@ class Observed(Struct, frozen=True, eq=False):
         domain = fit.domain.define({Fn("se", (Sym("#"),)): b.sqrt(self.variance(function))})
         if not fit.numeric:
             return formula and Holds(b.equal(name, formula), domain)
-        lines = [name, formula] if formula and formula.leaves() else [name]
+        telling = formula and formula.leaves() and size(formula) <= _MAX_SHORT // 2
+        lines = [name, formula] if formula and telling else [name]
         return Holds(chain(lines, "full", ("~=", b.rounded(self.error(function)))), domain)
 
 
@@ -94,7 +95,7 @@ def observe(fit: Fit) -> Observed:
     scores = {symbol: score.differentiate(task, task.objective, symbol) for symbol in fit.free}
 
     def entry(row: Sym, column: Sym) -> Node:
-        second = score.differentiate(task, scores[row], column)
+        second = linearize(score.differentiate(task, scores[row], column), fit.free, task.domain)
         return task.tidy(b.add(*map(b.neg, b.terms(second))))
 
     formulas = matrices.symmetric(fit.free, entry)
@@ -113,7 +114,7 @@ def _covariance(fit: Fit, fitted: Square, scores: list[Node]) -> Floats:
     covariance: Floats = np.linalg.inv(information * scale) * scale
     slopes = np.array([constant(fit.hatted(slope), fit.domain) for slope in scores])
     if not slopes @ covariance @ slopes < _MAX_NEWTON_STEP**2:
-        raise Irregular("boundary")
+        raise Unsolved("the derivatives do not vanish at the estimate")
     return covariance
 
 
@@ -122,7 +123,9 @@ def _at_estimate(fit: Fit, formulas: Square, scores: list[Node]) -> Square:
     entries = list(dict.fromkeys(entry for row in formulas for entry in row))
     shortened = dict(zip(entries, entries, strict=True))
     if fit.solved and fit.exact and max(map(size, entries)) <= _MAX_FORMULA:
-        reduced = forms.at_stationary_point(entries, scores, fit.task.domain, fit.free)
+        domain = fit.task.domain
+        freed = ([separate(x, fit.free, domain) for x in nodes] for nodes in (entries, scores))
+        reduced = forms.at_stationary_point(*freed, domain, fit.free)
         for entry, short in zip(entries, reduced, strict=True):
             if size(short) <= size(entry):
                 shortened[entry] = short
@@ -148,7 +151,9 @@ def information(observed: Observed) -> Step:
         "several": count > 1,
         "name": head,
         "free": fit.free,
-        "tied": [Given(b.equal(symbol, value)) for symbol, value in fit.tied.items()],
+        "tied": [
+            Given(b.equal(symbol, positive_first(value))) for symbol, value in fit.tied.items()
+        ],
         "definition": Given(b.equal(head, entries[0][0])),
         "entries": [Holds(b.equal(*[head] * (count == 1), *entry), domain) for entry in entries]
         * readable,
@@ -164,7 +169,8 @@ def _fitted(observed: Observed, head: Fn) -> dict[str, Any]:
     domain = fit.domain.define(
         {name: matrices.written(matrices.mapped(observed.formulas, fit.hatted))}
     )
-    short = all(size(entry) <= _MAX_SHORT for row in fitted for entry in row) and len(fitted) <= 3
+    most = _MAX_SHORT // 2 if fit.numeric and len(fitted) > 1 else _MAX_SHORT
+    short = len(fitted) <= 3 and all(size(entry) <= most for row in fitted for entry in row)
     if not fit.numeric:
         return {"fitted": Holds(b.equal(name, shown), domain) if short and fit.solved else None}
     if len(fitted) == 1:
@@ -178,14 +184,11 @@ def _fitted(observed: Observed, head: Fn) -> dict[str, Any]:
     domain = domain.define({letter: matrices.written(inverse)})
     return {
         "fitted": Holds(
-            chain([name, *[shown] * short], "full", ("~=", _decimals(fitted, domain))), domain
+            chain([name, *[shown] * short], "full", ("~=", matrices.decimals(fitted, domain))),
+            domain,
         ),
-        "inverse": Holds(b.rel(letter, "~=", _decimals(inverse, domain)), domain),
+        "inverse": Holds(b.rel(letter, "~=", matrices.decimals(inverse, domain)), domain),
     }
-
-
-def _decimals(square: Square, domain: Domain) -> Node:
-    return matrices.written(matrices.mapped(square, lambda e: b.rounded(constant(e, domain))))
 
 
 def standard_errors(observed: Observed) -> Step:

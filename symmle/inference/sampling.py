@@ -44,7 +44,7 @@ class Spread(Struct, frozen=True):
 
 
 def spread(problem: Problem, estimator: Node) -> Spread:
-    """Raises `Unsolved` unless the estimator is linear in its statistics, or in one's reciprocal."""
+    """Raises `Unsolved` unless the estimator is linear in its statistics or a reciprocal."""
     laws = {sample.scope: Law(problem, sample) for sample in problem.samples}
     random = [s for s in statistics(estimator) if s.has(Obs(s.scope.columns[0], s.scope.index))]
     ring = Ring(estimator)
@@ -76,12 +76,14 @@ def spread(problem: Problem, estimator: Node) -> Spread:
 
 
 def _of_sample(law: Law, weights: dict[Stat, Node]) -> Spread:
-    if len(weights) == 1:
-        [(statistic, weight)] = weights.items()
-        found = _of_statistic(law, statistic)
-        variance = b.mul(b.power(weight, 2), found.variance)
-        return replace(found, mean=b.mul(weight, found.mean), variance=variance)
-    return _sum(law, b.add(*(b.mul(w, _summand(law, s)) for s, w in weights.items())))
+    (first, weight), *others = weights.items()
+    if others:
+        shares = (b.mul(b.div(w, weight), _summand(law, s)) for s, w in weights.items())
+        found = _sum(law, law.tidy(b.add(*shares)))
+    else:
+        found = _of_statistic(law, first)
+    variance = b.mul(b.power(weight, 2), found.variance)
+    return replace(found, mean=b.mul(weight, found.mean), variance=variance)
 
 
 def _of_statistic(law: Law, statistic: Stat) -> Spread:

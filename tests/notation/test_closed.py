@@ -43,6 +43,7 @@ def big(op, body, low, high):
         ("integral", "exp(-x - exp(-x))", "-inf", "m", "exp(-exp(-m))"),
         ("integral", "x^2 exp(-|x - m|/b)/(2 b)", "-inf", "inf", "m^2 + 2 b^2"),
         ("integral", "1 + p cos(x)", "0", "pi/2", "pi/2 + p"),
+        ("integral", "sqrt(b x/(2 pi)) exp(-b (x - a)^2/(2 a^2 x))", "0", "inf", "a^2 + a^3/b"),
         ("sum", "x^2 a^x exp(-a)/x!", "0", "inf", "a + a^2"),
         ("sum", "a^x/x!", "2", "inf", "exp(a) - 1 - a"),
         ("sum", "p (1 - p)^(x - 1)", "n + 1", "inf", "(1 - p)^n"),

@@ -14,8 +14,9 @@ from symmle.errors import Unsolved
 from symmle.notation import build as b
 from symmle.notation import sets
 from symmle.notation.closed import MAX_WRITTEN_TERMS, Closed, closed_where, simplest
-from symmle.notation.evaluate import over
+from symmle.notation.evaluate import holds, over
 from symmle.notation.order import Ranges, infinite
+from symmle.notation.rational import together
 from symmle.notation.tidy import Tidy, positive_first, size
 from symmle.notation.tree import (
     INF,
@@ -215,7 +216,10 @@ class Law(Struct, frozen=True, eq=False, dict=True):
             listed = piece.items if isinstance(piece, Finite) else sets.members(piece, limit)
             if listed is not None:
                 parts += [
-                    b.mul(substitute(weight, {variable: value}), density_at(self.sample, value))
+                    b.mul(
+                        _settled(substitute(weight, {variable: value})),
+                        density_at(self.sample, value),
+                    )
                     for value in listed * self.sample.discrete
                 ]
                 continue
@@ -286,7 +290,13 @@ class Law(Struct, frozen=True, eq=False, dict=True):
 
     def shortest(self, node: Node) -> Node:
         short = forms.simplest(node, self.without_sample, self.tidy.unknowns)
-        return positive_first(min(short, self.tidy.expand(node), key=size))
+        factored = forms.oriented(together(short), self.without_sample, self.tidy.unknowns)
+        options = (
+            (factored, short)
+            if isinstance(short, Add) and len(b.factors(factored)) > 1
+            else (short,)
+        )
+        return positive_first(min(*options, self.tidy.expand(node), key=size))
 
     def simplest(self, node: Node) -> Node:
         """The shortest form, with SymPy's help."""
@@ -298,6 +308,14 @@ def written_sum(parts: Iterable[Node]) -> Node:
     """A sum in which each part keeps its brackets, so that a reader finds it again."""
     kept = tuple(part for part in parts if part != ZERO)
     return b.add(*kept) if len(kept) < 2 else Add(kept)
+
+
+def _settled(node: Node) -> Node:
+    """With each indicator of a condition on numbers as 0 or 1."""
+    if isinstance(node, Call) and node.name == "indicator" and not node.leaves():
+        return ONE if holds(node.args[0]) else ZERO
+    changed = node.map(_settled)
+    return node if changed is node else Tidy()(changed)
 
 
 def _for_one(node: Node) -> Node:

@@ -15,6 +15,7 @@ from symmle.notation.tree import FUNCTIONS, Call, Finite, Fn, Node, Stat, Sym, s
 Powers = dict[Expr, Expr]  # the exponent of each base; that of exp(u) is u, under the base e
 
 _MAX_FACTORED_SIZE = 150  # operations; factoring more is slow, and gives nothing readable
+_MAX_SHIFT = 8
 
 # Kept whole, since SymPy would write them with erf and with Euler's constant.
 PHI = sp.Function("Phi", positive=True)
@@ -158,8 +159,9 @@ class Algebra:
     def written(self, expr: Expr) -> Node:
         """The shortest of a few forms of the expression."""
         expr = sp.expand_log(expr.replace(sp.beta, _beta_by_gamma))
-        split = expr.replace(sp.gamma, lambda arg: sp.expand_func(sp.gamma(sp.expand(arg))))
-        split = split.replace(sp.polygamma, lambda *args: sp.expand_func(sp.polygamma(*args)))
+        split = _gammas_aligned(expr).replace(
+            sp.polygamma, lambda *args: sp.expand_func(sp.polygamma(*args))
+        )
         expr, split = (form.xreplace({sp.EulerGamma: -_DIGAMMA(1)}) for form in (expr, split))
         forms = [self._by_terms(expr)]
         if sp.count_ops(expr) <= _MAX_FACTORED_SIZE:
@@ -238,6 +240,19 @@ def _plain_sign(expr: Expr) -> int | None:
 
 def _length(expr: Expr) -> int:
     return sum(1 for part in sp.preorder_traversal(expr) if part != -1)
+
+
+def _gammas_aligned(expr: Expr) -> Expr:
+    """With gamma functions whose arguments differ by a few units written by the least of them."""
+    arguments = {gamma.args[0] for gamma in expr.atoms(sp.gamma)}
+
+    def aligned(argument: Expr) -> Expr:
+        gaps = (sp.expand(argument - other) for other in arguments)
+        gap = max((gap for gap in gaps if gap.is_Integer and gap <= _MAX_SHIFT), default=0)
+        least = sp.expand(argument - gap)
+        return sp.rf(least, gap) * sp.gamma(least)
+
+    return expr.replace(sp.gamma, aligned)
 
 
 def _beta_by_gamma(first: Expr, second: Expr) -> Expr:

@@ -135,6 +135,24 @@ def _phi(z: Expr) -> Expr:
     return {sp.oo: sp.S.One, -sp.oo: sp.S.Zero, sp.S.Zero: sp.S.Half}.get(z, PHI(z))
 
 
+def _bessel(it: _Integral) -> Expr | None:
+    """∫ xˢ exp(−ax − c/x) dx over all positive x, which is elementary for s + 1/2 whole."""
+    growth, order = it.powers.get(sp.E, sp.S.Zero), it.powers.get(it.x, sp.S.Zero) + 1
+    line = _polynomial(multiplied_out(-growth * it.x), it.x)
+    degree = abs(order) - sp.S.Half
+    if it.powers.keys() - {it.x} != {sp.E} or (it.low, it.high) != (0, sp.oo) or len(line) != 3:
+        return None
+    c, _, a = line
+    if not (degree.is_Integer and degree <= _MAX_PARTS and it.work.sign(a) == it.work.sign(c) == 1):
+        return None
+    z = product(it.work.powers(2 * sp.sqrt(a * c)))
+    terms = (
+        sp.factorial(degree + j) / (sp.factorial(j) * sp.factorial(degree - j) * (2 * z) ** j)
+        for j in range(degree + 1)
+    )
+    return (c / a) ** (order / 2) * sp.sqrt(2 * sp.pi / z) * sp.exp(-z) * sp.Add(*terms)
+
+
 def _beta(it: _Integral) -> Expr | None:
     """Powers of two linear factors, from the root of one to that of the other or to infinity."""
     lines = {base: _polynomial(base, it.x) for base in it.powers}
@@ -334,6 +352,6 @@ def _polynomial(expr: Expr, x: Expr) -> list[Expr]:
 
 
 _ROUTES = (
-    *(_power, _gamma, _gaussian, _arctangent, _beta, _wave),
+    *(_power, _gamma, _gaussian, _arctangent, _bessel, _beta, _wave),
     *(_by_terms, _by_substitution, _by_exponent, _by_halves),
 )
