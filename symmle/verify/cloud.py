@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from symmle.notation import build, sets
-from symmle.notation.evaluate import Evaluator, Point, Unvalued
+from symmle.notation.evaluate import HOLDS, Evaluator, Point, Unvalued, choices
 from symmle.notation.order import infinite
 from symmle.notation.rows import Floats, Rows
 from symmle.notation.tree import (
@@ -33,7 +33,7 @@ from symmle.notation.tree import (
 from symmle.results.claims import Domain, SampleSpace
 from symmle.verify.domains import point_of
 from symmle.verify.draws import FIRST_BATCH, draw, draw_sample, fit_summary, luck
-from symmle.verify.gaps import INTEGRAL, reach
+from symmle.verify.gaps import INTEGRAL, gap, reach
 from symmle.verify.sweep import Link, Mask, Sweep, links
 
 _BATCHES = (FIRST_BATCH, 400, 6000)
@@ -92,7 +92,7 @@ class Cloud:
             inside = inside & at.holds(In(symbol, self.ranges.get(symbol, REALS)))
         for condition in self.conditions:
             if (equations or not is_equation(condition)) and moved & reach(at.point, condition):
-                inside = inside & at.holds(condition)
+                inside = inside & _meets(condition, at)
         return inside
 
     def moved(self, symbol: Sym, pairs: Iterable[Link], wanted: list[Node]) -> Cloud:
@@ -123,6 +123,14 @@ class Cloud:
             symbol: np.where(stays | ~good.any(axis=0), self.point.values[symbol], chosen),
         }
         return Cloud(replace(self.point, values=values), self.count, self.ranges, self.conditions)
+
+
+def _meets(condition: Node, at: Evaluator) -> Mask:
+    """Where a condition holds by more than rounding: a sum of squares of 1e-33 is not positive."""
+    if isinstance(condition, Rel) and len(choices(condition)) == 1:
+        [op] = condition.relations
+        return np.asarray(HOLDS[op](gap(*next(links(condition)), at, op == "~=")[0]))
+    return at.holds(condition)
 
 
 def is_equation(condition: Node) -> bool:
@@ -213,7 +221,7 @@ def _valid(cloud: Cloud) -> Mask:
             for column in rows.columns.values():
                 valid &= np.isfinite(column).all(axis=0)
     for condition in cloud.conditions:
-        valid &= cloud.at.holds(condition)
+        valid &= _meets(condition, cloud.at)
     return valid
 
 

@@ -13,6 +13,7 @@ from symmle.notation.evaluate.arithmetic import Balls
 from symmle.notation.rows import Floats
 from symmle.notation.tree import (
     ONE,
+    ZERO,
     Add,
     Big,
     Call,
@@ -74,12 +75,15 @@ def reach(point: Point, *nodes: Node) -> set[Node | str]:
         pending = [pair for pair, hit in zip(pending, used, strict=True) if not hit]
 
 
-def gap(left: Node, right: Node, at: Evaluator, rounded: bool = False) -> tuple[Floats, Floats]:
+def gap(
+    left: Node, right: Node, at: Evaluator, rounded: bool = False, quick: bool = False
+) -> tuple[Floats, Floats]:
     """The sign of left − right, and the logarithm of its size.
 
     The sign is 0 where rounding may explain the difference, and nan where a side is undefined.
     Among balls, the size of such a tie is its uncertainty.
-    With `rounded`, the last digit shown counts as rounding too.
+    With `rounded`, the last digit shown counts as rounding too. `quick` overlooks what cancels
+    inside a side, and so may miss a tie.
     """
     with np.errstate(all="ignore"):
         if isinstance(at.frame.arithmetic, Balls):
@@ -90,7 +94,7 @@ def gap(left: Node, right: Node, at: Evaluator, rounded: bool = False) -> tuple[
                 sign == 0, np.asarray(radius(at.raw(left) - at.raw(right)), float), size
             )
         else:
-            sign, size = _float_gap(left, right, at)
+            sign, size = _float_gap(left, right, at, quick)
         if rounded:
             slack = at.signed_log(_slack(left, right))[1]
             sign = np.where(size <= slack + 1e-9, 0.0, sign)
@@ -114,10 +118,10 @@ def difference(left: Node, right: Node, at: Evaluator) -> tuple[Floats, Floats, 
     return sign, size, scale
 
 
-def _float_gap(left: Node, right: Node, at: Evaluator) -> tuple[Floats, Floats]:
+def _float_gap(left: Node, right: Node, at: Evaluator, quick: bool) -> tuple[Floats, Floats]:
     sign, size, scale = difference(left, right, at)
     apart = size - scale > np.log(_PLAIN[0])
-    if apart.any():
+    if not quick and apart.any():
         own, cancelled = _NUMERICAL if NUMERICAL in reach(at.point, left, right) else _PLAIN
         terms = at.value(Add((_magnitude(left, at), _magnitude(right, at))))
         terms = np.where(terms < np.inf, terms, 0.0)
@@ -126,28 +130,42 @@ def _float_gap(left: Node, right: Node, at: Evaluator) -> tuple[Floats, Floats]:
 
 
 def _magnitude(node: Node, at: Evaluator) -> Node:
-    """A tree for the size that the value would have if nothing in it cancelled."""
+    """A tree for how far the value moves when each number in it is off by its own size."""
     if isinstance(node, Sym | Stat) and node in at.point.definitions:
         return _magnitude(at.point.definitions[node], at)
+    size = _size(node)
+
+    def relative(part: Node) -> list[Node]:
+        """The relative error of a factor, if something in it can cancel."""
+        return [Div(moved, _size(part))] if (moved := _magnitude(part, at)) != _size(part) else []
+
     match node:
-        case Num():
-            return node
         case Neg(arg) | Call("abs", (arg,)):
             return _magnitude(arg, at)
-        case Add() | Mul():
+        case Add():
             return node.map(lambda part: _magnitude(part, at))
-        case Div(top, bottom):
-            return Div(_magnitude(top, at), Call("abs", (bottom,)))
+        case Mul() | Div() | Pow() | Call("sqrt"):
+            factors = node.children()[: 1 if isinstance(node, Pow) else None]
+            errors = [error for part in factors for error in relative(part)]
+            # A factor that is exactly 0 has no relative error.
+            grown = Mul((size, build.add(*errors)))
+            return Cases((grown,), (build.rel(size, ">", ZERO),)) if errors else size
         case Stat("sum" | "mean" as op, body, scope) if _observed(node, at):
             return Stat(op, _magnitude(body, at), scope)
         case Call("log"):
-            return Add((Call("abs", (node,)), ONE))
+            return Add((size, ONE))
         case Deriv(body, by, at_value=None):
-            return Add((Call("abs", (node,)), _slope(body, by)))
+            return Add((size, _slope(body, by)))
         case Fn(primes=primes) if primes:
             body = Fn(node.name, node.args, node.given)
-            return Add((Call("abs", (node,)), _slope(body, node.args[:1] * primes)))
-    return Call("abs", (node,))
+            return Add((size, _slope(body, node.args[:1] * primes)))
+    return size
+
+
+def _size(node: Node) -> Node:
+    if isinstance(node, Neg) or build.argument(node, "abs"):
+        return _size(node.children()[0])
+    return node if isinstance(node, Num) else Call("abs", (node,))
 
 
 def _observed(node: Stat, at: Evaluator) -> bool:

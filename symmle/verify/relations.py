@@ -74,8 +74,12 @@ def compare(
     """
     if op in ("=", "~=") and _plainly_equal(left, right, at):
         return CHECKED if inside.any() else undecided("no-points")
-    sign, size = gap(left, right, at, op == "~=")
-    good = HOLDS[op](sign)
+    # Noise could pass for a strict inequality, so those always get the closer look.
+    for quick in (True, False) if HOLDS[op](0.0) else (False,):
+        sign, size = gap(left, right, at, op == "~=", quick)
+        good = HOLDS[op](sign)
+        if not np.any(inside & ~good & (size < np.inf)):
+            break
     if np.all(good | ~inside):
         return CHECKED if inside.any() else undecided("no-points")
     singular = size == np.inf

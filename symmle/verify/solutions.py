@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Iterator, Sequence
-from functools import reduce
+from functools import cache, reduce
 from itertools import pairwise
 
 import numpy as np
@@ -34,12 +34,15 @@ class _Probes:
     `roots` holds three slices of the first axis: just below, at, and just above the roots.
     """
 
-    def __init__(self, at: Evaluator, roots: tuple[slice, slice, slice] | None) -> None:
-        self.at, self.roots = at, roots
+    def __init__(
+        self, at: Evaluator, roots: tuple[slice, slice, slice] | None, quick: bool = False
+    ) -> None:
+        self.at, self.roots, self.quick = at, roots, quick
+        self.truth = cache(self._truth)
         self.gaps: list[tuple[Floats, Floats]] = []
 
     def sign(self, left: Node, right: Node, rounded: bool) -> Floats:
-        sign, size = gap(left, right, self.at, rounded)
+        sign, size = gap(left, right, self.at, rounded, self.quick)
         self.gaps += [] if rounded else [(sign, size)]
         sign = np.where(size == np.inf, np.where(_is_infinite(left, right), sign, np.nan), sign)
         if self.roots and np.ndim(size) == self.at.frame.ndim:
@@ -53,7 +56,7 @@ class _Probes:
         doubt = max((np.where(s == 0, z, -np.inf).max() for s, z in self.gaps), default=-np.inf)
         return not any(np.any((sign != 0) & (size < doubt)) for sign, size in self.gaps)
 
-    def truth(self, condition: Node) -> Truth:
+    def _truth(self, condition: Node) -> Truth:
         both = choices(condition)
         if len(both) > 1:
             return self.truth(Logic("or", both))
@@ -120,12 +123,15 @@ def equivalent(
             beside = sweep.crowded(at.value(symbol))
             beside[roots[1]] = False
             inside = inside & ~beside
-    probes = _Probes(at, roots)
+    looks = _Probes(at, roots, quick=True), _Probes(at, roots)
     moving = symbol if roots else None
 
     def verdicts() -> Iterator[Verdict]:
         for link, (before, after) in enumerate(pairwise(lines)):
-            lost, gained, defined = _broken(before, after, probes, one_way)
+            for probes in looks:
+                lost, gained, defined = _broken(before, after, probes, one_way)
+                if not np.any((lost | gained) & inside):
+                    break
             for side, failed in enumerate((lost & inside, gained & inside)):
                 for point in suspects(at.point, failed) if failed.any() else ():
                     if _confirmed(before, after, side, point, moving):

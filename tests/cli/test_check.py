@@ -106,7 +106,7 @@ def test_the_report_typesets(pdflatex):
 
 @pytest.mark.parametrize("to", ["text", "markdown", "github", "latex", "beamer", "html"])
 def test_what_a_student_wrote_stays_text(to):
-    report = symmle.check(PROBLEM, r"$\input{secret} <script> = 1$", name="a_<b>.md")
+    report = symmle.check(PROBLEM, r"$L(\lambda) = \input{secret} + <script> = 1$", name="a_<b>.md")
     document = report.render(to)
     assert "not judged" in document
     assert to != "html" or "<script> =" not in document

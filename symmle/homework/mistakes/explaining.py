@@ -47,7 +47,7 @@ def explain(fault: Fault, claim: Checked) -> Checked:
 
 
 def _across_support(fault: Fault) -> Fault:
-    """A line with indicators is looked at on both sides of the support's end, where L drops to 0."""
+    """A line with indicators is seen on both sides of the support's end, where L drops to 0."""
     if fault.right is None or STEPPED not in traits(fault.written):
         return fault
     loose = cloud_of(domain_of(fault.problem), loose=True).point

@@ -146,10 +146,11 @@ class Diagnosis:
         bench = self.bench
         source = source and differentiated(source, self.fault.problem.unknowns)
         true = self.forms = solving.true_forms(right, source, unknown, bench)
-        name = self._first(solving.faulty_estimates(true, unknown, bench), value)
+        name = solving.misused_root(value, source, unknown, bench)
+        name = name or self._first(solving.faulty_estimates(true, unknown, bench), value)
         if not name and true and has_decimals(value) and b.literal(value) is not None:
             name = "rounding-slip" if self._number(value, true[0]) == "rounding-slip" else None
-        name = name or solving.misused_root(value, source, unknown, bench)
+        name = name or solving.other_method(value, unknown, bench)
         if not name and isinstance(source, Rel):
             name = self._moved(b.equal(unknown, value), source, unknown)
         return name or self._first(attempts(true, [*self.rules, *algebra.SLIPS]), value)

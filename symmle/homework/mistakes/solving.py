@@ -149,7 +149,7 @@ def _estimators(unknown: Sym, bench: Bench) -> Iterator[Node]:
 
 
 def misused_root(value: Node, source: Node | None, unknown: Sym, bench: Bench) -> str | None:
-    """The name for a value that solves some relevant equation, yet is not the estimate."""
+    """The name for a value that solves the last equation, yet is not the estimate."""
     problem = bench.problem
     at = bench.at.bind({unknown: bench.at.value(value)})
     roots = Roots(b.equal(unknown, value), unknown, bench)
@@ -159,6 +159,12 @@ def misused_root(value: Node, source: Node | None, unknown: Sym, bench: Bench) -
         linear = isinstance(source, Rel) and next(solved(source, unknown), None) is not None
         outside = not at.holds(In(unknown, bench.ranges[unknown])).all()
         return "ignored-range" if linear and outside else "wrong-root-kept"
+    return None
+
+
+def other_method(value: Node, unknown: Sym, bench: Bench) -> str | None:
+    """The name for a value that answers a different question."""
+    problem, roots = bench.problem, Roots(b.equal(unknown, value), unknown, bench)
     score = Deriv(likelihood.log_likelihood(problem), (unknown,))
     if problem.priors and roots.satisfy(b.equal(b.add(score, ONE), ONE)):
         return "prior-ignored"
