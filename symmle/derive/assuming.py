@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from symmle.derive.task import Task
 from symmle.notation import build as b
 from symmle.notation.rational import Ring
 from symmle.notation.tidy import positive_first
 from symmle.notation.tree import ZERO, Neg, Node, Rel
+from symmle.results.claims import Given
 from symmle.verify import judge
 from symmle.verify.signs import Sign
 
@@ -77,3 +80,19 @@ def inequality(node: Node, direction: int) -> Rel:
     if not plus:
         return b.rel(b.add(*minus), "<" if direction > 0 else ">", ZERO)
     return b.rel(b.add(*plus), ">" if direction > 0 else "<", b.add(*minus))
+
+
+def stated(conditions: Iterable[Node]) -> list[Given]:
+    """The conditions for a reader, with k > 0 and k < n joined as 0 < k < n."""
+    left = list(dict.fromkeys(conditions))
+    for place, lower in enumerate(left):
+        for upper in left:
+            if not (isinstance(lower, Rel) and isinstance(upper, Rel)):
+                continue
+            if (lower.relations, upper.relations) == ((">",), ("<",)) and lower.sides[
+                0
+            ] == upper.sides[0]:
+                left[place] = Rel((lower.sides[1], *upper.sides), ("<", "<"))
+                left.remove(upper)
+                return stated(left)
+    return [*map(Given, left)]

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import cache
 from math import inf
 
 from msgspec.structs import replace
 
+from symmle.derive.assuming import stated
 from symmle.derive.chains import Line, chain
 from symmle.derive.forms import recognized, simplest
 from symmle.derive.names import hat
@@ -24,6 +26,7 @@ from symmle.results.steps import Estimate, Step
 
 _MAX_EXACT = 120  # nodes; a longer exact value, such as a sum of many logarithms, is not reported
 _MAX_SHOWN = 24
+_MAX_QUOTED = 45
 _MAX_SHOWN_DIGITS = 12
 
 
@@ -33,6 +36,7 @@ class Conclusion:
     def __init__(self, task: Task, finding: Finding) -> None:
         self.task, self.finding = task.assuming(*finding.conditions), finding
         self.known = frozenset(quantity.symbol for quantity in task.problem.known)
+        self._familiar = cache(lambda value: recognized(value, self.task.domain, self.known))
 
     def domain(self, point: Mapping[Sym, Node]) -> Domain:
         """The domain in which each hatted unknown has its value at this point."""
@@ -62,7 +66,7 @@ class Conclusion:
 
     def formula(self, unknown: Sym, point: Mapping[Sym, Node]) -> Node:
         """The estimator in the problem's own names."""
-        shown = {u: recognized(value, self.task.domain, self.known) for u, value in point.items()}
+        shown = {u: self._familiar(value) for u, value in point.items()}
         return unfolded(shown[unknown], self.domain(shown), self.known)
 
     def _exact(self, value: Node, domain: Domain) -> Node | None:
@@ -90,7 +94,7 @@ class Conclusion:
             "posterior": bool(task.problem.priors),
             "general": task.general,
             "proved": finding.proved,
-            "conditions": [*map(Given, dict.fromkeys(finding.conditions))],
+            "conditions": stated(finding.conditions),
         }
         if finding.outcome == "none" or not finding.points:
             rule = "none" if finding.outcome == "none" else "equations"
@@ -105,8 +109,8 @@ class Conclusion:
         facts["meaning"] = (general or self).meaning()
         if task.general:
             facts["estimators"] = self._estimators(point)
-        elif general and general.finding.points[0] != point:
-            facts["formula"] = general.quoted()
+        elif general and general.is_worth_quoting(point):
+            facts["formula"] = general.quoted(domain)
         return Step("conclusion", "conclusion/unique", facts)
 
     def meaning(self) -> str | None:
@@ -120,8 +124,12 @@ class Conclusion:
         binary = formula.op == "mean" and samples[0].support == Finite((ZERO, ONE))
         return "share" if binary else formula.op
 
-    def quoted(self) -> dict[str, object]:
-        """The general formulas, with the letters and conditions that they need."""
+    def is_worth_quoting(self, beside: Mapping[Sym, Node]) -> bool:
+        [point] = self.finding.points
+        return point != beside and max(map(size, point.values())) <= _MAX_QUOTED
+
+    def quoted(self, reader: Domain) -> dict[str, object]:
+        """The formulas with their conditions, and the letters that `reader` does not define."""
         [point] = self.finding.points
         domain = self.domain(point)
         lines = [self._line(unknown, point[unknown], domain) for unknown in self.task.unknowns]
@@ -134,9 +142,9 @@ class Conclusion:
             "letters": [
                 Given(b.equal(name, meaning))
                 for name, meaning in domain.definitions.items()
-                if name in used and isinstance(meaning, Stat)
+                if name in used and isinstance(meaning, Stat) and name not in reader.definitions
             ],
-            "conditions": [*map(Given, dict.fromkeys(self.finding.conditions))],
+            "conditions": stated(self.finding.conditions),
         }
 
     def _is_finite(self, point: Mapping[Sym, Node]) -> bool:
@@ -153,7 +161,7 @@ class Conclusion:
         """θ̂ = formula = familiar form = exact value ≈ decimals."""
         lines: list[Line] = [hat(unknown)]
         if statistics(unfolded(value, domain)) or value.leaves():
-            lines += [value, recognized(value, domain, self.known)]
+            lines += [value, self._familiar(value)]
         if self.task.general:
             return Holds(chain([*lines, value][: max(2, len(lines))], "full"), domain)
         exact = self._exact(value, domain)
@@ -180,7 +188,7 @@ class Conclusion:
         responses = {sample.variable.name for sample in self.task.problem.samples}
         found = []
         for unknown in self.task.unknowns:
-            shown = recognized(point[unknown], self.task.domain, self.known)
+            shown = self._familiar(point[unknown])
             capitals = {
                 node: replace(node, capital=True)
                 for node in walk(shown)

@@ -12,7 +12,7 @@ from symmle.derive.checking import check
 from symmle.derive.conclusion import Conclusion
 from symmle.derive.maximum import choice, hessian
 from symmle.derive.model import Established, establish
-from symmle.derive.objective import objective
+from symmle.derive.objective import Objective, objective
 from symmle.derive.options import Options
 from symmle.derive.task import Finding, Task
 from symmle.derive.values import close_value
@@ -29,10 +29,13 @@ class Run(Struct, frozen=True):
     steps: tuple[Step, ...]
     task: Task
     finding: Finding
+    conclusion: Conclusion
 
-    @property
-    def conclusion(self) -> Conclusion:
-        return Conclusion(self.task, self.finding)
+    @classmethod
+    def of(cls, prepared: Objective, finding: Finding) -> Run:
+        finding = finding.after(conditions=prepared.conditions)
+        steps = prepared.steps + finding.steps
+        return cls(steps, prepared.task, finding, Conclusion(prepared.task, finding))
 
 
 class Solution(Struct, frozen=True):
@@ -86,9 +89,7 @@ def _solved(
     finding = choice.maximize(prepared.task, prepared.bounds)
     if finding is None:
         raise Unsolved("none of the known arguments locates the maximum of this likelihood")
-    run = Run(
-        prepared.steps + finding.steps, prepared.task, finding.after(conditions=prepared.conditions)
-    )
+    run = Run.of(prepared, finding)
     check(finding.steps)
     conclusion = run.conclusion
     estimates = conclusion.estimates()
@@ -126,11 +127,7 @@ def _quiet(established: Established, options: Options, closed: bool) -> Run | No
         finding = argue(prepared.task, prepared.bounds)
         if finding is None:
             return None
-        run = Run(
-            prepared.steps + finding.steps,
-            prepared.task,
-            finding.after(conditions=prepared.conditions),
-        )
+        run = Run.of(prepared, finding)
         check([run.conclusion.step()])
     except Error:
         return None
@@ -183,4 +180,4 @@ def _beside_the_mle(established: Established, options: Options) -> list[Step]:
     run = _quiet(replace(established, problem=replace(problem, priors=())), options, closed=False)
     if run is None or run.finding.outcome != "unique" or not run.finding.points:
         return []
-    return [Step("conclusion", "conclusion/beside", {"lines": run.conclusion.quoted()["lines"]})]
+    return [Step("conclusion", "conclusion/beside", run.conclusion.quoted(run.task.domain))]

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from fractions import Fraction
 from math import lcm
 
 from symmle.derive.chains import Line, chain, shown
-from symmle.derive.forms import oriented
 from symmle.derive.names import fresh
 from symmle.derive.roots import Root, Zeros
 from symmle.derive.task import Task
 from symmle.derive.values import approximation
 from symmle.notation import build as b
-from symmle.notation.rational import Ring
-from symmle.notation.tidy import size
-from symmle.notation.tree import REALS, ZERO, Neg, Node, Num, Relation, Sym, walk
+from symmle.notation.rational import Ring, together
+from symmle.notation.tidy import positive_first, size
+from symmle.notation.tree import REALS, ZERO, Neg, Node, Num, Rel, Relation, Sym, walk
 from symmle.results.claims import Given, Holds, Solves
 from symmle.results.steps import Step
 from symmle.verify.signs import Sign
@@ -25,22 +25,23 @@ _MAX_EXPANDED = 60  # nodes; a longer line of opened brackets teaches nothing
 def solution(task: Task, forms: Sequence[Node], zeros: Zeros) -> list[Step]:
     """The steps from `forms`, which are the score and its rewritings, to its roots."""
     task = task.inside()
-    multiplier, lines = _cleared(task, forms[-1])
-    lines = [*(b.equal(form, ZERO) for form in forms), *lines]
+    multiplier, cleared = _cleared(task, forms[-1])
+    lines: list[Line] = [b.equal(form, ZERO) for form in forms]
+    lines += [("normal", line) for line in cleared]
     linear = len(zeros.coefficients) == 2
     divisor = None
     if linear:
-        constant, lead = zeros.coefficients
         [root] = zeros.roots
-        lines += [("normal", b.equal(task.tidy.scaled(lead, zeros.u), _negated(task, constant)))]
-        lines += [b.equal(zeros.u, root.u)]
-        if root.inside and zeros.u != task.unknown:
-            assert root.value is not None
-            lines += [b.equal(task.unknown, root.value)]
-        if b.literal(lead) is None:
-            divisor = _nonzero(task, lead)
+        collected = _collected(task, zeros, cleared[-1])
+        if collected.sides[::-1] != cleared[-1].sides:
+            lines.append(("normal", collected))
+        lines.append(b.equal(zeros.u, root.u))
+        if root.inside and root.value and zeros.u != task.unknown:
+            lines.append(b.equal(task.unknown, root.value))
+        if b.literal(zeros.coefficients[1]) is None:
+            divisor = _nonzero(task, zeros.coefficients[1])
     else:
-        lines += [b.equal(_polynomial(task, zeros, zeros.u), ZERO)]
+        lines.append(b.equal(_polynomial(task, zeros, zeros.u), ZERO))
     facts = {
         "unknown": task.unknown,
         "equation": Solves(shown(lines, task.detail), task.unknown, task.domain),
@@ -52,8 +53,13 @@ def solution(task: Task, forms: Sequence[Node], zeros: Zeros) -> list[Step]:
     return steps if linear else [*steps, _roots(task, zeros)]
 
 
-def _negated(task: Task, node: Node) -> Node:
-    return oriented(task.tidy(b.neg(node)), task.domain)
+def _collected(task: Task, zeros: Zeros, last: Rel) -> Rel:
+    """The unknown's terms on one side, with any common number of the line before still in them."""
+    constant, lead = zeros.coefficients
+    ratio = together(b.div(b.sub(*last.sides), b.add(b.mul(lead, zeros.u), constant)))
+    scale = abs(b.literal(ratio) or 1) if b.literal(lead) else 1
+    lead, rest = (task.tidy(b.mul(b.decimal(Fraction(scale)), c)) for c in (lead, b.neg(constant)))
+    return b.equal(task.tidy.scaled(lead, zeros.u), positive_first(rest))
 
 
 def _nonzero(task: Task, node: Node) -> Holds | None:
@@ -62,7 +68,7 @@ def _nonzero(task: Task, node: Node) -> Holds | None:
     return task.holds(b.rel(node, relation, ZERO)) if possible.strict else None
 
 
-def _cleared(task: Task, score: Node) -> tuple[Node, list[Line]]:
+def _cleared(task: Task, score: Node) -> tuple[Node, list[Rel]]:
     """The common denominator, and the lines that multiply by it and open the brackets."""
     unknowns = (task.unknown,)
     terms = b.terms(score)
@@ -78,19 +84,19 @@ def _cleared(task: Task, score: Node) -> tuple[Node, list[Line]]:
     scale = 1 if decimal else lcm(*(ring.factors(p)[0].denominator for p in products))
     cleared = [_as_decimals(ring.factored(p * scale), decimal, task) for p in products]
     multiplier = ring.factored(common * scale)
-    lines: list[Line] = []
+    lines = []
     if len(terms) == 2 and isinstance(terms[0], Neg) != isinstance(terms[1], Neg):
         plus, minus = (1, 0) if isinstance(terms[0], Neg) else (0, 1)
-        lines.append(("normal", b.equal(terms[plus], b.neg(terms[minus]))))
+        lines.append(b.equal(terms[plus], b.neg(terms[minus])))
         sides = cleared[plus], task.tidy(b.neg(cleared[minus]))
     else:
         sides = b.add(*cleared), ZERO
-    lines.append(("normal", b.equal(*sides)))
+    lines.append(b.equal(*sides))
     opened = [
         b.add(*(task.tidy.expand(term, unknowns) for term in b.terms(side))) for side in sides
     ]
     if sum(map(size, opened)) <= _MAX_EXPANDED:
-        lines.append(("normal", b.equal(*opened)))
+        lines.append(b.equal(*opened))
     return multiplier, lines
 
 
@@ -138,7 +144,10 @@ def _root_claim(task: Task, symbol: Sym, root: Root, value: Node | None = None) 
     value = value or root.u
     lines = [symbol, value] if root.exact else [symbol]
     link = approximation(value, task.domain)
-    return Holds(chain(lines, "full", *link), task.domain.define({symbol: value}))
+    free = task.without([c for c in task.domain.conditions if c.has(symbol)])
+    return Holds(
+        chain(lines, "full", *link), free.domain.ranging(symbol, REALS).define({symbol: value})
+    )
 
 
 def rejection(task: Task, zeros: Zeros, root: Root) -> Holds:

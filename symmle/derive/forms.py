@@ -4,14 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from symmle.derive.sums import informed, statistics
 from symmle.derive.values import unfolded
 from symmle.notation import build as b
 from symmle.notation.rational import Ring, together
 from symmle.notation.tidy import Tidy, positive_first, size
 from symmle.notation.tree import Add, Call, Div, Mul, Neg, Node, Obs, Pow, Stat, substitute
-from symmle.results.claims import Domain
+from symmle.results.claims import Domain, Holds
+from symmle.verify import judge
 from symmle.verify.signs import Sign, sign
+
+_MAX_TURNED = 3  # terms; the sign of a longer sum is dear, and turning it helps nobody
 
 
 def oriented(node: Node, domain: Domain, unknowns: Sequence[Node] = ()) -> Node:
@@ -19,7 +24,11 @@ def oriented(node: Node, domain: Domain, unknowns: Sequence[Node] = ()) -> Node:
     tidy = Tidy(unknowns)
 
     def turn(part: Node) -> Node:
-        if isinstance(part, Add) and sign(part, domain) in Sign.NONPOSITIVE:
+        if (
+            isinstance(part, Add)
+            and len(part.terms) <= _MAX_TURNED
+            and sign(part, domain) in Sign.NONPOSITIVE
+        ):
             return Neg(positive_first(tidy(Neg(part))))
         whole = isinstance(part, Pow) and isinstance(part.base, Add) and b.literal(part.exponent)
         if isinstance(part, Mul | Div | Neg) or (whole and whole.denominator == 1):
@@ -45,8 +54,8 @@ def simplest(node: Node, domain: Domain, unknowns: Sequence[Node] = ()) -> Node:
 def recognized(node: Node, domain: Domain, keep: frozenset[Node]) -> Node:
     """The formula in means, where that is shorter: k/n is x̄. Symbols in `keep` stay."""
     if isinstance(node, Call) and node.name in ("min", "max", "sqrt", "log", "exp"):
-        return node.map(lambda arg: recognized(arg, domain, keep))
-    forms = [node, *_with_totals(node, domain, keep)]
+        return _farthest(node.map(lambda arg: recognized(arg, domain, keep)))
+    forms = [node, *_with_totals(node, domain)]
     written = unfolded(node, domain, keep)
     means = {
         total: b.mul(total.scope.size, Stat("mean", total.body, total.scope))
@@ -58,7 +67,16 @@ def recognized(node: Node, domain: Domain, keep: frozenset[Node]) -> Node:
     return min(forms, key=size)
 
 
-def _with_totals(node: Node, domain: Domain, keep: frozenset[Node]) -> Iterator[Node]:
+def _farthest(node: Node) -> Node:
+    """max(−x₍₁₎, x₍ₙ₎) is max |xᵢ|."""
+    for greatest in statistics(node):
+        pair = {greatest, Neg(replace(greatest, op="min"))}
+        if greatest.op == "max" and b.argument(node, "max") and set(node.children()) == pair:
+            return replace(greatest, body=b.call("abs", greatest.body))
+    return node
+
+
+def _with_totals(node: Node, domain: Domain) -> Iterator[Node]:
     """The formula with n for the sum of all cells' counts."""
     for space in domain.samples:
         counts = [
@@ -66,11 +84,15 @@ def _with_totals(node: Node, domain: Domain, keep: frozenset[Node]) -> Iterator[
             for symbol, meaning in domain.definitions.items()
             if isinstance(meaning, Stat) and meaning.op == "count" and meaning.scope == space.scope
         ]
-        total = b.sub(b.add(*counts), space.scope.size)
-        if len(counts) > 1 and sign(total, domain) is Sign.ZERO:
+        if len(counts) < 2 or not all(map(node.has, counts)):
+            continue
+        if (
+            judge(Holds(b.equal(b.add(*counts), space.scope.size), domain), prove=False).status
+            == "checked"
+        ):
             for count in reversed(counts):
                 rest = b.sub(space.scope.size, b.add(*(c for c in counts if c != count)))
-                yield simplest(substitute(node, {count: rest}), domain)
+                yield together(substitute(node, {count: rest}))
 
 
 def at_stationary_point(

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from symmle.derive.sums import summed, varies
 from symmle.notation import build as b
+from symmle.notation import sets
 from symmle.notation.tidy import HALF, Tidy, positive_first, size
 from symmle.notation.tree import (
     ONE,
@@ -14,6 +15,8 @@ from symmle.notation.tree import (
     Cases,
     Div,
     E,
+    In,
+    Integers,
     Logic,
     Mul,
     Neg,
@@ -90,16 +93,12 @@ class Products:
             branches.append((node.otherwise, b.all_of(map(negation, node.conditions))))
         earlier: list[Node] = []
         for value, condition in branches:
-            overlapping = [c for c in earlier if not self._excludes(c, condition)]
+            overlapping = [c for c in earlier if not _excludes(c, condition)]
             earlier.append(condition)
-            alone = b.all_of([condition, *map(negation, overlapping)])
+            alone = b.all_of([_compared(condition), *map(negation, map(_compared, overlapping))])
             indicator = b.mul(exponent, b.call("indicator", alone))
             for base, inner in self.powers(value) if varies(value) else [(value, ONE)]:
                 yield base, self._times(inner, indicator)
-
-    def _excludes(self, first: Node, second: Node) -> bool:
-        both = b.call("indicator", Logic("and", (first, second)))
-        return sign(both, self.domain) is Sign.ZERO
 
     def _times(self, left: Node, right: Node) -> Node:
         if b.literal(left) in (1, -1) or b.literal(right) in (1, -1):
@@ -168,6 +167,23 @@ class Products:
                 (after if late else top).append(_power(base, exponent))
         after.sort(key=lambda factor: isinstance(factor, Stat))
         return b.mul(b.div(b.mul(*top), b.mul(*bottom)), *after)
+
+
+def _excludes(first: Node, second: Node) -> bool:
+    """Whether no observation meets both conditions."""
+    both = Logic("and", (first, second))
+    return len(both.leaves()) == 1 and sets.solve_for(both, *both.leaves()) == sets.EMPTY
+
+
+def _compared(condition: Node) -> Node:
+    """A condition on a count as comparisons: x ≥ 1 for x ∈ {1, 2, …}."""
+    if (
+        isinstance(condition, In)
+        and isinstance(condition.set, Integers)
+        and condition.set.step == 1
+    ):
+        return sets.membership(condition.element, sets.ends(condition.set))
+    return condition
 
 
 def _unit(negative: bool) -> Node:

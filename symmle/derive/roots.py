@@ -13,9 +13,11 @@ from math import gcd
 
 from flint import ctx, fmpq_poly
 from msgspec import Struct
+from msgspec.structs import replace
 
 from symmle.derive.assuming import Decider, Undecided
 from symmle.derive.forms import oriented
+from symmle.derive.quadratics import Quadratic
 from symmle.derive.sums import entangled, informed
 from symmle.derive.task import Task
 from symmle.derive.values import DIGITS
@@ -35,8 +37,6 @@ from symmle.notation.tree import (
     Mul,
     Neg,
     Node,
-    Num,
-    PlusMinus,
     Pow,
     walk,
 )
@@ -126,7 +126,7 @@ class _Analysis:
         u, atom, stride = self._substitution([poly for poly, _ in critical])
         rising = self.decide.needed(self.tidy(derivative(u, self.unknown))) > 0
         ends = self._image(u, rising)
-        found: list[tuple[Node, bool, int]] = []
+        found: list[tuple[Root, int]] = []
         product, formula = self.ring.one, None
         for poly, times in critical:
             parts = self.ring.coefficients(poly, atom)[::stride]
@@ -134,11 +134,12 @@ class _Analysis:
             sign *= lead**times
             product *= lead * poly
             parts = [lead * part for part in parts]
-            formula = self._quadratic_formula(parts) if len(parts) == 3 else None
-            found += [(root, exact, times) for root, exact in self._real_roots(parts)]
+            if len(parts) == 3 and len(critical) == 1:
+                formula = Quadratic(self.ring, parts, self.decide).formula()
+            found += [(root, times) for root in self._real_roots(parts, ends)]
         if len(critical) > 1:
-            found.sort(key=cmp_to_key(lambda x, y: self.decide.needed(b.sub(x[0], y[0]))))
-        roots = list(self._placed(found, sign, u, ends, rising))
+            found.sort(key=cmp_to_key(lambda x, y: self.decide.needed(b.sub(x[0].u, y[0].u))))
+        roots = list(self._signed(found, sign, u, rising))
         # Downwards from u = ∞, the sign turns at each root above the interval.
         for root in roots:
             sign *= root.before * root.after if root.high in (0, -1) else 1
@@ -152,39 +153,44 @@ class _Analysis:
             tuple(self._coefficient(part) for part in parts),
             tuple(roots if rising else reversed(roots)),
             sign,
-            formula if len(critical) == 1 else None,
+            formula,
             tuple(self.decide.conditions),
         )
 
     def _coefficient(self, poly: Poly) -> Node:
-        return ZERO if poly.is_zero() else self.ring.factored(poly)
+        return ZERO if poly.is_zero() else positive_first(self.ring.factored(poly))
 
     def _critical(self) -> tuple[int, list[tuple[Poly, int]]]:
         """The sign of the factors that keep theirs, and the other factors with their powers."""
-        sign, changing, steady = 1, [], []
+        sign, changing = 1, []
         for poly, above in ((self.top, True), (self.bottom, False)):
             content, factors = self.ring.factors(poly)
             sign *= 1 if content > 0 else -1
+            lone = self._lone(factors) if above else []
             for node, factor, times in factors:
                 if not above or not node.has(self.unknown):
                     sign *= self.decide.needed(node) ** times
-                elif direction := self.decide.certain(node):
-                    steady.append((factor, times, direction))
+                elif (node, factor, times) not in lone and (direction := self.decide.certain(node)):
+                    sign *= direction**times
                 else:
                     changing.append((factor, times))
-        # A lone factor is solved even if it keeps its sign, to show the root that is out of range.
-        solvable = [entry for entry in steady if self._is_plain(entry[0])]
-        if not changing and len(solvable) == 1:
-            steady.remove(solvable[0])
-            changing.append(solvable[0][:2])
-        for _, times, direction in steady:
-            sign *= direction**times
         return sign, changing
 
-    def _is_plain(self, poly: Poly) -> bool:
-        atoms = [atom for atom in self.ring.atoms_of(poly) if atom.has(self.unknown)]
-        linear = atoms == [self.unknown] and len(self.ring.coefficients(poly, self.unknown)) == 2
-        return linear and len(poly) > 1 and not self.decide.task.general
+    def _lone(self, factors: list[tuple[Node, Poly, int]]) -> list[tuple[Node, Poly, int]]:
+        """The one bracket with the unknown, if it is linear in it.
+
+        It is solved even where it keeps its sign, to show the root that is out of range.
+        """
+        brackets = [f for f in factors if f[0].has(self.unknown) and len(f[1]) > 1]
+        if len(brackets) != 1:
+            return []
+        atoms = [atom for atom in self.ring.atoms_of(brackets[0][1]) if atom.has(self.unknown)]
+        if (
+            atoms != [self.unknown]
+            or len(parts := self.ring.coefficients(brackets[0][1], atoms[0])) != 2
+        ):
+            return []
+        return brackets if self.decide.task.sign(self.ring.tree(parts[1])).strict else []
 
     def _substitution(self, polys: list[Poly]) -> tuple[Node, Node, int]:
         """u, as a power of the one atom that holds the unknown."""
@@ -210,86 +216,59 @@ class _Analysis:
             return Interval(low, high, self.range.low_open, self.range.high_open)
         return Interval(high, low, self.range.high_open, self.range.low_open)
 
-    def _real_roots(self, parts: list[Poly]) -> list[tuple[Node, bool]]:
+    def _real_roots(self, parts: list[Poly], ends: Interval) -> list[Root]:
         """The real roots, ascending, of an irreducible polynomial with a positive lead."""
-        domain = self.decide.task.domain
         if len(parts) == 2:
             root = ZERO if parts[0].is_zero() else self.ring.factored(-parts[0], parts[1])
-            return [(oriented(root, domain), True)]
+            return [self._placed(oriented(root, self.decide.task.domain), True, ends)]
         if len(parts) == 3:
-            constant, middle, lead = parts
-            discriminant = middle * middle - 4 * lead * constant
-            if self.decide.needed(self.ring.tree(discriminant)) < 0:
+            quadratic = Quadratic(self.ring, parts, self.decide)
+            low, high = quadratic.sides(ends)
+            if (-1, 1) not in (low, high) and not quadratic.is_real():
                 return []
-            return [(self._quadratic_root(parts, side), True) for side in (-1, 1)]
+            return [
+                self._placed(root, True, ends, above, beyond and -beyond)
+                for root, above, beyond in zip(quadratic.roots(), low, high, strict=True)
+            ]
         if not all(part.is_constant() for part in parts):
             raise Undecided
         poly = fmpq_poly([0 if part.is_zero() else part.leading_coefficient() for part in parts])
         with ctx.workdps(DIGITS + 10):
             real = [root.real for root, _ in poly.complex_roots() if root.imag.is_zero()]
             values = sorted(Fraction(root.str(DIGITS, radius=False)) for root in real)
-        return [(b.rounded(value, DIGITS), False) for value in values]
-
-    def _quadratic_root(self, parts: list[Poly], side: int) -> Node:
-        constant, middle, lead = parts
-        discriminant = middle * middle - 4 * lead * constant
-        content, factors = self.ring.factors(discriminant)
-        # Squares leave the root, numbers too: √(4n² + 16nS) = 2√(n² + 4nS).
-        outside = [b.power(f, k // 2) for f, _, k in factors if self._is_positive_square(f, k)]
-        inside = [b.power(f, k % 2 if self._is_positive_square(f, k) else k) for f, _, k in factors]
-        scale = self.tidy.term(b.sqrt(b.number(abs(content))))
-        left = b.number(content / scale.coefficient**2)
-        radical = b.mul(*outside, b.sqrt(self.ring.tidy(b.mul(left, *inside))))
-        common = _gcd(scale.coefficient, *(self.ring.factors(p)[0] for p in (middle, 2 * lead)))
-        unit = self.ring.constant(common)
-        radical = b.mul(b.number(side * scale.coefficient / common), radical)
-        top = positive_first(self.ring.tidy(b.add(self.ring.tree(-middle / unit), radical)))
-        return b.div(top, self.ring.factored(2 * lead / unit))
-
-    def _is_positive_square(self, factor: Node, times: int) -> bool:
-        return times > 1 and self.decide.task.sign(factor) is Sign.POSITIVE
-
-    def _quadratic_formula(self, parts: list[Poly]) -> Node | None:
-        constant, middle, lead = parts
-        if middle.is_zero():
-            return None
-        tree = self._coefficient
-        square = b.power(b.neg(tree(middle)) if isinstance(tree(middle), Neg) else tree(middle), 2)
-        product = b.mul(Num(Fraction(4)), tree(lead), tree(constant))
-        top = b.add(tree(-middle), PlusMinus(b.sqrt(b.sub(square, product))))
-        return b.div(top, b.mul(TWO, tree(lead)))
+        return [self._placed(b.rounded(value, DIGITS), False, ends) for value in values]
 
     def _placed(
-        self, found: list[tuple[Node, bool, int]], top: int, u: Node, ends: Interval, rising: bool
-    ) -> Iterator[Root]:
-        """The roots, ascending in u, given the formula's sign `top` above them all."""
-        below = top * (-1) ** sum(times for _, _, times in found)
-        for root, exact, times in found:
-            above = below * (-1) ** times
-            low, high = self._gap(ends.low, root), self._gap(root, ends.high)
-            signs = (below, above) if rising else (above, below)
-            value = self._value(u, root) if low not in (0, -1) and high not in (0, -1) else None
-            yield Root(root, value, exact, low, high, *signs)
-            below = above
+        self, u: Node, exact: bool, ends: Interval, low: int | None = None, high: int | None = None
+    ) -> Root:
+        if high != -1:
+            low = low or self._gap(ends.low, u)
+        if low not in (0, -1):
+            high = high or self._gap(u, ends.high)
+        return Root(u, None, exact, low, high, 0, 0)
 
     def _gap(self, low: Node, high: Node) -> int | None:
         if infinite(low) or infinite(high):
             return 1
         return self.decide.certain(self.ring.tidy(b.sub(high, low)))
 
+    def _signed(
+        self, found: list[tuple[Root, int]], top: int, u: Node, rising: bool
+    ) -> Iterator[Root]:
+        """The roots, ascending in u, given the formula's sign `top` above them all."""
+        below = top * (-1) ** sum(times for _, times in found)
+        for root, times in found:
+            above = below * (-1) ** times
+            before, after = (below, above) if rising else (above, below)
+            value = None if root.outside else self._value(u, root.u)
+            yield replace(root, value=value, before=before, after=after)
+            below = above
+
     def _value(self, u: Node, root: Node) -> Node:
         value = inverse(u, root, self.unknown)
         if value is None:
             raise Undecided
         return root if u == self.unknown else self.ring.tidy(value)
-
-
-def _gcd(*values: Fraction) -> Fraction:
-    whole = [value for value in values if value]
-    scale = 1
-    for value in whole:
-        scale *= value.denominator
-    return Fraction(gcd(*(int(value * scale) for value in whole)), scale)
 
 
 def inverse(u: Node, value: Node, unknown: Node) -> Node | None:

@@ -63,9 +63,9 @@ def _simplest(task: Task, term: Node) -> Node:
     unknowns = task.head.args
 
     def pulled(total: Stat) -> Node:
-        if not total.has(*unknowns):
-            return total
-        body = b.add(*(_simplest(task, part) for part in b.terms(total.body)))
+        body = total.body
+        if body.has(*unknowns):
+            body = b.add(*(_simplest(task, part) for part in b.terms(body)))
         return summed(body, total.scope, unknowns, task.domain)
 
     term = task.tidy(map_sums(term, pulled))

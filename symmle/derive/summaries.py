@@ -26,7 +26,7 @@ def summarized(task: Task, bounds: tuple[Node, ...]) -> tuple[Task, tuple[Node, 
     unknowns, inside = task.unknowns, task.inside().assuming(*bounds)
     given = {name: value for sample in task.problem.samples for name, value in sample.summary}
     freed = separate(unfolded(task.objective, task.domain), unknowns, inside.domain)
-    groups = task.tidy.grouped(freed, unknowns)
+    groups = task.tidy.grouped(task.tidy.expand(freed, unknowns), unknowns)
     kernel = b.add(*(task.tidy.scaled(c, factor) for factor, c in groups.items() if factor != ONE))
     values = _values(b.add(kernel, *bounds), given, task)
     result = task.tidy.collect(substitute(kernel, values))

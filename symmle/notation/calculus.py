@@ -116,12 +116,13 @@ def _quotient(top: Node, bottom: Node, by: Sym) -> Node:
     first = b.div(derivative(top, by), bottom)
     if not bottom.has(by):
         return first
-    if isinstance(bottom, Pow) and not bottom.exponent.has(by):
-        raised = b.power(bottom.base, tidy(b.add(bottom.exponent, ONE)))
-        second = _chain(Div(b.mul(bottom.exponent, top), raised), _inner(bottom.base, by))
-    else:
-        second = _chain(Div(top, _square(bottom)), _inner(bottom, by))
-    return b.sub(first, second)
+    # 1/(2σ²) is a constant times a power, and goes by the power rule.
+    steady = [factor for factor in b.factors(bottom) if not factor.has(by)]
+    base, exponent = b.mul(*(f for f in b.factors(bottom) if f.has(by))), b.number(1)
+    if isinstance(base, Pow) and not base.exponent.has(by):
+        base, exponent = base.base, base.exponent
+    raised = b.mul(*steady, b.power(base, tidy(b.add(exponent, ONE))))
+    return b.sub(first, _chain(Div(b.mul(exponent, top), raised), _inner(base, by)))
 
 
 def _log_gamma_slope(node: Call, by: Sym) -> Node | None:

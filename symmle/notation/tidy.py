@@ -33,6 +33,7 @@ from symmle.notation.tree import (
 HALF = Fraction(1, 2)
 _MAX_FOLDED_FACTORIAL = 12
 _MAX_EXPANDED_POWER = 4
+_SHORT_SUM = 4  # nodes, as in Σxᵢ²
 
 Exponent = Fraction | Node
 
@@ -109,8 +110,7 @@ class Tidy:
 
     def product(self, term: Term) -> Node:
         """A term as a fraction, with sums over the sample and exponentials after it."""
-        size = abs(term.coefficient)
-        shown = b.decimal(size) if term.decimal else b.number(size)
+        shown = (b.decimal if term.decimal else b.number)(abs(term.coefficient))
         top, bottom = ([shown.top], [shown.bottom]) if isinstance(shown, Div) else ([shown], [])
         after: list[Node] = []
         for base, exponent in sorted(term.powers.items(), key=self._place):
@@ -124,8 +124,10 @@ class Tidy:
         below = b.mul(*bottom)
         whole = b.mul(*top, *after)
         if below != ONE:
-            # ∑xᵢ/n is one fraction, but a coefficient with the unknown in it stands before its sum.
-            apart = after and (whole.has(*self.unknowns) or below.has(*self.unknowns))
+            # Σxᵢ/n and a ratio of sums are single fractions; other coefficients stand in front.
+            plain = all(isinstance(f, Stat) and size(f) <= _SHORT_SUM for f in after)
+            unknown = whole.has(*self.unknowns) or below.has(*self.unknowns)
+            apart = after and (unknown or not plain) and not any(map(self._trails, bottom))
             whole = b.mul(Div(b.mul(*top), below), *after) if apart else Div(whole, below)
         return b.neg(whole) if term.coefficient < 0 else whole
 
@@ -145,7 +147,10 @@ class Tidy:
         for term in self.terms(node):
             free, bound = self.split(term, wanted)
             groups.setdefault(self.product(bound), []).append(free)
-        totals = {factor: self(self.sum(parts)) for factor, parts in groups.items()}
+        totals = {
+            factor: self(self.sum(parts)) if len(parts) > 1 else self.product(parts[0])
+            for factor, parts in groups.items()
+        }
         return {factor: total for factor, total in totals.items() if total != ZERO}
 
     def collect(self, node: Node) -> Node:
@@ -158,7 +163,7 @@ class Tidy:
         if factor == ONE:
             return coefficient
         if all(isinstance(term, Neg) for term in b.terms(coefficient)):
-            return b.neg(self(b.mul(self(b.neg(coefficient)), factor)))
+            return b.neg(self.scaled(b.add(*map(b.neg, b.terms(coefficient))), factor))
         return self(b.mul(positive_first(coefficient), factor))
 
     def expand(self, node: Node, leaves: Iterable[Node] | None = None) -> Node:
@@ -303,8 +308,8 @@ class Tidy:
             case "log":
                 return b.argument(first, "exp") or node
             case "abs":
-                size = first.arg if isinstance(first, Neg) else first
-                return size if size == ZERO or self.positive(size) else b.call("abs", size)
+                inner = first.arg if isinstance(first, Neg) else first
+                return inner if inner == ZERO or self.positive(inner) else b.call("abs", inner)
             case "min" | "max" if None not in values:
                 pick = min if node.name == "min" else max
                 return pick(node.args, key=lambda arg: b.literal(arg) or 0)

@@ -23,11 +23,15 @@ class Table(Struct, frozen=True):
 
 
 class Step(Struct, frozen=True):
-    """One move. `kind` is its stage, and `templates/steps/<rule>.j2` words it from `facts`."""
+    """One move. `kind` is its stage, and `templates/steps/<rule>.j2` words it from `facts`.
+
+    Where the parameters are taken in turn, `over` names those that this step maximizes over.
+    """
 
     kind: str
     rule: str
     facts: Mapping[str, Any] = {}
+    over: tuple[Sym, ...] = ()
 
     def claims(self) -> Iterator[Claim]:
         """Every claim among the facts, at any depth."""

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import combinations
+
+from msgspec.structs import replace
 
 from symmle.derive.chains import chain
 from symmle.derive.maximum.ends import end_of
@@ -18,19 +21,33 @@ from symmle.verify import judge
 from symmle.verify.signs import Sign
 
 
-def exceptional(
-    task: Task, score: Node, conditions: Sequence[Node], finding: Finding
-) -> list[Step]:
-    """What happens where one of the conditions fails. For a density that has probability 0."""
-    if task.fixed or not all(sample.discrete for sample in task.problem.samples):
-        return []
-    cases = [
-        _case(task, score, condition, [c for c in conditions if c != condition], finding)
-        for condition in conditions
-        if isinstance(condition, Rel)
-    ]
-    facts = {"head": task.head, "unknown": task.unknown, "cases": [case for case in cases if case]}
-    return [Step("maximum", "maximum/exceptions", facts)] if facts["cases"] else []
+def exceptional(task: Task, score: Node, conditions: Sequence[Node], finding: Finding) -> Finding:
+    """The finding with its conditions, and with what happens where one of them fails.
+
+    A condition is dropped if the formula holds without it. A density fails one with probability 0.
+    """
+    cases = {}
+    if not task.fixed and all(sample.discrete for sample in task.problem.samples):
+        for condition in conditions:
+            others = [other for other in conditions if other != condition]
+            if isinstance(condition, Rel) and (
+                case := _case(task, score, condition, others, finding)
+            ):
+                cases[condition] = case
+    needless = [condition for condition, case in cases.items() if case["agrees"]]
+    if len(conditions) > 1 and not all(_never_both(task, *pair) for pair in combinations(cases, 2)):
+        needless = []
+    facts = {"head": task.head, "unknown": task.unknown, "cases": list(cases.values())}
+    steps = [Step("maximum", "maximum/exceptions", facts)] if cases else []
+    finding = replace(finding, steps=(*finding.steps, *steps))
+    return finding.after(
+        conditions=[c for c in conditions if c not in needless or len(cases) < len(conditions)]
+    )
+
+
+def _never_both(task: Task, *conditions: Rel) -> bool:
+    margins = (b.sub(*c.sides[:: 1 if c.relations == (">",) else -1]) for c in conditions)
+    return task.sign(task.tidy(b.add(*margins))).strict
 
 
 def _case(

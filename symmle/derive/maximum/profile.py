@@ -7,16 +7,16 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from msgspec.structs import replace
 
 from symmle.derive.chains import Line, chain
-from symmle.derive.forms import recognized, simplest
+from symmle.derive.forms import oriented, recognized, simplest
 from symmle.derive.logs import expanded
 from symmle.derive.maximum import support
 from symmle.derive.names import fresh, hat
-from symmle.derive.sums import informed, map_sums, statistics
+from symmle.derive.sums import informed, map_sums, statistics, varies
 from symmle.derive.task import Finding, Task
 from symmle.errors import ProblemError
 from symmle.notation import build as b
 from symmle.notation.tidy import size
-from symmle.notation.tree import Fn, Node, Stat, Sym, substitute
+from symmle.notation.tree import Fn, Neg, Node, Stat, Sym, substitute
 from symmle.results.claims import Given
 from symmle.results.steps import Step
 
@@ -33,10 +33,16 @@ def maximize(task: Task, bounds: Sequence[Node], one: Solver, rest: Solver) -> F
         return None
     single, first, bounds = found[0]
     facts = {"unknown": single.unknown, "fixed": single.fixed}
-    first = first.after(Step(first.steps[0].kind, "profile/fix", facts))
+    first = _over(first.after(Step(first.steps[0].kind, "profile/fix", facts)), single.unknowns)
     if first.outcome == "none":
         return first
     return eliminate(task, bounds, first, rest)
+
+
+def _over(finding: Finding, unknowns: tuple[Sym, ...]) -> Finding:
+    """The finding with its steps under the heading of these unknowns."""
+    steps = tuple(replace(step, over=step.over or unknowns) for step in finding.steps)
+    return replace(finding, steps=steps)
 
 
 def _partial(
@@ -101,7 +107,12 @@ def eliminate(
     if not remaining:
         return first
     profile, facts, letters = _profile(task.assuming(*bounds), solved, remaining)
-    step = Step("log-likelihood", "profile/substitute", {**facts, "constrained": constrained})
+    step = Step(
+        "log-likelihood",
+        "profile/substitute",
+        {**facts, "constrained": constrained},
+        first.steps[-1].over,
+    )
     second = rest(profile, bounds)
     if second is None or (second.outcome == first.outcome == "many"):
         return None
@@ -112,7 +123,7 @@ def eliminate(
     )
     return Finding(
         "many" if first.outcome == "many" and points else second.outcome,
-        (*first.steps, step, *second.steps),
+        (*first.steps, step, *_over(second, remaining if first.steps[-1].over else ()).steps),
         points,
         first.interval or second.interval,
         first.proved and second.proved,
@@ -179,7 +190,8 @@ def _simplified(node: Node, task: Task) -> Node:
     for term in b.terms(expanded(task.tidy(map_sums(node, gathered)), task.unknowns, task.domain)):
         forms = [term, tidy(term), simplest(term, task.domain, task.unknowns)]
         terms.append(min(forms, key=lambda form: size(form) + 3 * len(statistics(form))))
-    return task.tidy.collect(b.add(*terms))
+    collected = b.terms(task.tidy.collect(b.add(*terms)))
+    return b.add(*(oriented(term, task.domain, task.unknowns) for term in collected))
 
 
 def _gathered(node: Node, task: Task) -> Node:
@@ -187,5 +199,14 @@ def _gathered(node: Node, task: Task) -> Node:
     node = node.map(lambda child: _gathered(child, task))
     if len(b.terms(node)) > 2 and node.has(*task.unknowns):
         groups = task.tidy.grouped(node, task.unknowns).items()
-        return b.add(*(task.tidy.scaled(c, f) for f, c in groups))
+        return b.add(*(_deviation(coefficient, factor, task) for factor, coefficient in groups))
     return node
+
+
+def _deviation(coefficient: Node, factor: Node, task: Task) -> Node:
+    """The term with its coefficient as x − x̄, not x̄ − x."""
+    if all(isinstance(term, Neg) for term in b.terms(coefficient) if varies(term)) and varies(
+        coefficient
+    ):
+        return b.neg(task.tidy.scaled(task.tidy(b.neg(coefficient)), factor))
+    return task.tidy.scaled(coefficient, factor)

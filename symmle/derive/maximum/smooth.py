@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from msgspec.structs import replace
-
 from symmle.derive import score as derivatives
-from symmle.derive.assuming import Decider
+from symmle.derive.assuming import Decider, stated
 from symmle.derive.equation import rejection, solution
 from symmle.derive.maximum import candidates, ends, peak
 from symmle.derive.maximum.exceptions import exceptional
@@ -48,13 +46,8 @@ def maximize(task: Task) -> Finding | None:
         return None
     steps = [step]
     if conditions:
-        steps.append(Step("solution", "solution/assume", {"conditions": [*map(Given, conditions)]}))
-    remarks = exceptional(task, score, conditions, finding)
-    return replace(
-        finding,
-        steps=(*steps, *finding.steps, *remarks),
-        conditions=(*conditions, *finding.conditions),
-    )
+        steps.append(Step("solution", "solution/assume", {"conditions": stated(conditions)}))
+    return exceptional(task, score, conditions, finding.after(*steps))
 
 
 def _typical(task: Task, score: Node) -> list[Node]:

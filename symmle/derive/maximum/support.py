@@ -70,7 +70,10 @@ def narrow(task: Task, bounds: Sequence[Node]) -> Narrowed:
         "equivalence": Holds(equivalence, loose.domain.where(*decide.conditions)),
         "assumed": [*map(Given, decide.conditions)],
     }
-    narrowed = task.assuming(*decide.conditions).within(values)
+    # The new ends are statistics, whose signs may be less plain than those of the old.
+    declared = [sets.membership(task.unknown, sets.ends(task.range))] if task.general else []
+    kept = [condition for condition in declared if isinstance(condition, Rel)]
+    narrowed = task.assuming(*decide.conditions, *kept).within(values)
     rest = (*(bound for bound in bounds if bound not in own), *_nonempty(loose, values))
     kind = "likelihood" if task.likelihood_head else "log-likelihood"
     return Narrowed(narrowed, Step(kind, "maximum/support", facts), rest, tuple(decide.conditions))
