@@ -9,10 +9,11 @@ import numpy as np
 from msgspec import Struct
 
 from symmle.notation import sets
-from symmle.notation.evaluate import Evaluator, Unvalued
+from symmle.notation.evaluate import Evaluator, Point, Unvalued
 from symmle.notation.rows import Floats, Rows
 from symmle.notation.tree import Call, Finite, Integers, Interval, Node, Obs, Stat, Sym
 from symmle.results.claims import SampleSpace
+from symmle.verify.gaps import traits
 
 READABLE = 8  # so many of the first points have readable values
 FIRST_BATCH = 32
@@ -22,7 +23,7 @@ _SHARES = (0.25, 0.2, 0.75, 0.4, 0.1, 0.6, 0.8, 0.3, 0.5, 0.9)
 _LENGTHS = (2.0, 3.0, 1.0, 4.0, 5.0, 0.5, 6.0, 1.5)
 
 
-class Luck(Struct, frozen=True):
+class Luck(Struct, frozen=True, eq=False):
     """Random numbers from which a value of any set is made.
 
     `edge` is −1 or 1 where the value goes to the low or the high end, if the set has that end.
@@ -73,7 +74,15 @@ def luck(slot: int, count: int, rows: int = 0) -> Luck:
 
 def draw(values: Node, chance: Luck, at: Evaluator, lenient: bool = False) -> Floats:
     """Members of a set; nan where it is empty. `lenient` ignores an end without a value."""
+    return _draw(values, chance, at, lenient) if traits(values) else _draw_fixed(values, chance)
 
+
+@lru_cache(maxsize=64)
+def _draw_fixed(values: Node, chance: Luck) -> Floats:
+    return _draw(values, chance, Evaluator(Point()), lenient=False)
+
+
+def _draw(values: Node, chance: Luck, at: Evaluator, lenient: bool) -> Floats:
     def end(node: Node, default: float) -> Floats:
         try:
             return at.value(node)

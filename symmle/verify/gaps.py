@@ -21,6 +21,7 @@ from symmle.notation.tree import (
     Deriv,
     Div,
     Fn,
+    Item,
     Limit,
     Moment,
     Mul,
@@ -55,7 +56,7 @@ def traits(node: Node) -> frozenset[Node | str]:
             found |= {INTEGRAL}
         if isinstance(node, Moment):
             found |= {MOMENT}
-        if isinstance(node, Sym | Stat):
+        if isinstance(node, Sym | Stat | Item):
             found |= {node}
         elif isinstance(node, Fn):
             found |= {Fn(node.name, ())}

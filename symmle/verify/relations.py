@@ -105,7 +105,7 @@ def _plainly_equal(left: Node, right: Node, at: Evaluator) -> bool:
     a, b = at.value(left), at.value(right)
     size = np.abs(a)
     close = (np.abs(a - b) < 1e-11 * size) & (size > 1e-290)
-    return bool(close.all())
+    return bool((close if at.frame.arithmetic.spilled else close | (a == b)).all())
 
 
 def _fails(left: Node, op: Relation, right: Node, point: Point, loose: Iterable[Sym]) -> bool:
@@ -134,7 +134,7 @@ def _truly_tied(left: Node, right: Node, point: Point) -> bool:
     at.value(build.sub(left, right))
     moderate = all(not x or 0.01 < abs(x) < 30 for x in point.values.values())
     numbers = at.frame.arithmetic
-    return moderate and not (numbers.spilled or numbers.integrated)
+    return moderate and not (numbers.singular or numbers.integrated)
 
 
 def _holds_precisely(left: Node, op: Relation, right: Node, point: Point) -> bool:

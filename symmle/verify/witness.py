@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from symmle.notation import build
 from symmle.notation.evaluate import Evaluator, Point, precise, select, value
 from symmle.notation.rows import MAX_EXACT_ROWS, Floats, Rows
-from symmle.notation.tree import INF, Neg, Node, Stat, Sym
+from symmle.notation.tree import INF, Item, Neg, Node, Stat, Sym
 from symmle.results.claims import Counterexample
 from symmle.verify.gaps import reach
 from symmle.verify.sweep import Mask
@@ -94,6 +94,7 @@ def counterexample(
     used = reach(point, *about)
     values = [(name, shown(float(x))) for name, x in point.values.items() if name in used]
     columns = {name for part in used if isinstance(part, Stat) for name in part.scope.columns}
+    columns |= {part.column for part in used if isinstance(part, Item)}
     samples = []
     for scope, rows in point.rows.items():
         if rows.exact is not None or is_large(point) or not _is_whole(rows):

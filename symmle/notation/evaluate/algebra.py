@@ -99,7 +99,7 @@ def _suspect(found: Array) -> Array:
 
 def _rescued(found: Array, node: Node, frame: Frame) -> Array:
     """A float whose parts may have overflowed, as in 200²⁰⁰/200!, taken again in log space."""
-    if not frame.arithmetic.spilled or isinstance(frame.arithmetic, Balls):
+    if not frame.arithmetic.spilled:
         return found
     suspect = _suspect(found)
     if not suspect.any():
@@ -110,26 +110,24 @@ def _rescued(found: Array, node: Node, frame: Frame) -> Array:
 
 def _absorbed(found: Array, factors: tuple[Node, ...], whole: Node, frame: Frame) -> Array:
     numbers = frame.arithmetic
-    if isinstance(numbers, Balls) and np.isnan(numbers.floats(found)).any():
+    # After a spill a 0 may be an underflow, and log space decides.
+    if numbers.singular and not numbers.spilled and np.isnan(numbers.floats(found)).any():
         for factor in factors:
-            if absorbs(factor, whole):
-                found = np.where(frame.floats(factor) == 0, numbers.array(0.0), found)
+            zero = frame.floats(factor) == 0
+            if zero.any() and absorbs(factor, whole):
+                found = np.where(zero, numbers.array(0.0), found)
     return found
 
 
 @rule(Mul)
 def _multiply(node: Mul, frame: Frame) -> Array:
     found = reduce(operator.mul, map(frame, node.factors))
-    if not frame.arithmetic.spilled:
-        return found
     return _rescued(_absorbed(found, node.factors, node, frame), node, frame)
 
 
 @rule(Div)
 def _divide(node: Div, frame: Frame) -> Array:
     found = frame.arithmetic.call("divide", frame(node.top), frame(node.bottom))
-    if not frame.arithmetic.spilled:
-        return found
     return _rescued(_absorbed(found, (node.top,), ONE, frame), node, frame)
 
 
@@ -147,7 +145,7 @@ def _call(node: Call, frame: Frame) -> Array:
     if node.name in ("min", "max"):
         return reduce(lambda left, right: numbers.call(node.name, left, right), args)
     found = numbers.call(node.name, *args)
-    if node.name == "log" and numbers.spilled and not isinstance(numbers, Balls):
+    if node.name == "log" and numbers.spilled:
         suspect = _suspect(args[0])
         if suspect.any():
             sign, size = signed_log(node.args[0], frame)

@@ -20,6 +20,7 @@ from symmle.notation.rows import Floats
 
 Array = Any  # an array or a scalar of either arithmetic
 
+_UNFLAGGED = ("Phi", "besseli")  # these overflow or underflow without telling NumPy
 _TIE = 1e-13  # floats this close, relatively, differ only by rounding
 _HUGE = 1e308
 _VAGUE = 1e-6  # a wider ball around 0 tells nothing
@@ -111,7 +112,7 @@ _FLOAT: dict[str, Callable[..., Array]] = {
 
 
 class Arithmetic:
-    """Floats. `spilled` turns true at the first overflow, underflow or undefined operation.
+    """Floats. `spilled` is set at the first overflow or underflow, `singular` at the first 0/0.
 
     Until then no result needs a second look, which keeps the usual case fast.
     """
@@ -120,6 +121,7 @@ class Arithmetic:
 
     def __init__(self) -> None:
         self.spilled = False
+        self.singular = False
         self.unconverged = False
         self.integrated = False  # quadrature was used, which is slow and good to 11 digits
 
@@ -127,7 +129,8 @@ class Arithmetic:
         return np.errstate(all="call", call=self._spill)
 
     def _spill(self, kind: str, flag: int) -> None:
-        self.spilled = True
+        self.spilled |= kind.endswith("flow")
+        self.singular = True
 
     def number(self, value: Fraction) -> Array:
         try:
@@ -149,6 +152,8 @@ class Arithmetic:
         return np.asarray(x)
 
     def call(self, name: str, *args: Array) -> Array:
+        if name in _UNFLAGGED:
+            self.spilled = self.singular = True
         return _FLOAT[name](*args)
 
     def order(self, left: Array, right: Array) -> Floats:
@@ -236,7 +241,7 @@ class Balls(Arithmetic):
     def __init__(self, digits: int) -> None:
         super().__init__()
         self.digits = digits
-        self.spilled = True  # no flag tells of an undefined result
+        self.singular = True  # no flag tells of an undefined result
 
     @contextmanager
     def working(self) -> Iterator[None]:

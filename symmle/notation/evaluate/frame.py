@@ -191,7 +191,7 @@ class RowFrame(Frame):
     def total(self, values: Array) -> Array:
         """The weighted sum over the rows."""
         terms = values * self.weights
-        if self.arithmetic.spilled:
+        if self.arithmetic.singular:
             terms = np.where(self.counts != 0, terms, self.arithmetic.array(0.0))
         return terms.sum(axis=0) + self.arithmetic.array(0.0)
 

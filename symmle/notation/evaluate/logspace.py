@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from functools import reduce
+from functools import lru_cache, reduce
 
 import numpy as np
 
@@ -41,6 +41,7 @@ def signed_log(node: Node, frame: Frame) -> Signed:
     return found
 
 
+@lru_cache(maxsize=256)
 def absorbs(zero: Node, other: Node) -> bool:
     """Whether a factor that is 0 makes a product 0 although `other` is infinite or undefined.
 
