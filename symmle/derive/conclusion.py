@@ -21,7 +21,7 @@ from symmle.notation import sets
 from symmle.notation.order import infinite
 from symmle.notation.tidy import size
 from symmle.notation.tree import ONE, ZERO, Finite, Interval, Node, Obs, Stat, Sym, substitute, walk
-from symmle.results.claims import Domain, Given, Holds, Maximizes
+from symmle.results.claims import Claim, Domain, Given, Holds, Maximizes
 from symmle.results.steps import Estimate, Step
 
 _MAX_EXACT = 120  # nodes; a longer exact value, such as a sum of many logarithms, is not reported
@@ -34,6 +34,7 @@ class Conclusion:
     """What a finding says about each unknown of the whole task."""
 
     def __init__(self, task: Task, finding: Finding) -> None:
+        task = replace(task, domain=task.domain.define(finding.definitions))
         self.task, self.finding = task.assuming(*finding.conditions), finding
         self.known = frozenset(quantity.symbol for quantity in task.problem.known)
         self._familiar = cache(lambda value: recognized(value, self.task.domain, self.known))
@@ -41,7 +42,7 @@ class Conclusion:
     def domain(self, point: Mapping[Sym, Node]) -> Domain:
         """The domain in which each hatted unknown has its value at this point."""
         hats = {hat(unknown): value for unknown, value in point.items()}
-        return self.task.domain.define({**self.finding.definitions, **hats})
+        return self.task.domain.define(hats)
 
     def estimates(self) -> tuple[Estimate, ...]:
         points, unknowns = self.finding.points, self.task.unknowns
@@ -52,7 +53,7 @@ class Conclusion:
         return tuple(
             Estimate(u, ties=tuple(self._float(p[u], self.domain(p)) for p in points))
             for u in unknowns
-            if points
+            if points and u in points[0]
         )
 
     def _estimate(self, unknown: Sym, point: Mapping[Sym, Node]) -> Estimate:
@@ -151,7 +152,7 @@ class Conclusion:
         ends = self.finding.interval and any(
             end == point[u] for u in point for end in _open_ends(self.task.domain.ranges[u])
         )
-        return not ends and not any(map(infinite, point.values()))
+        return not (ends or self.finding.ridge or any(map(infinite, point.values())))
 
     def _best(self, point: Mapping[Sym, Node]) -> Maximizes:
         hats = {unknown: hat(unknown) for unknown in self.task.unknowns}
@@ -200,10 +201,14 @@ class Conclusion:
         return found
 
     def _many(self) -> dict[str, object]:
-        points, unknowns = self.finding.points, self.task.unknowns
+        points = self.finding.points
+        unknowns = [unknown for unknown in self.task.unknowns if unknown in points[0]]
         domain = self.domain(points[0])
         moving = [u for u in unknowns if len({self._shown(p[u], p) for p in points}) > 1]
-        steady = [self._line(u, points[0][u], domain) for u in unknowns if u not in moving]
+        steady: list[Claim] = [
+            self._line(u, points[0][u], domain) for u in unknowns if u not in moving
+        ]
+        steady += [Given(b.equal(u, self._familiar(v))) for u, v in self.finding.ridge.items()]
         if self.finding.interval and len(moving) == 1:
             [unknown] = moving
             low, high = (self._shown(point[unknown], point) for point in points)

@@ -91,6 +91,11 @@ def _solved(
         raise Unsolved("none of the known arguments locates the maximum of this likelihood")
     run = Run.of(prepared, finding)
     check(finding.steps)
+    verified += finding.steps
+    if finding.outcome == "unique" and not finding.points and not finding.proved:
+        raise Unsolved(
+            "we found no closed form, so these equations must be solved numerically for given data"
+        )
     conclusion = run.conclusion
     estimates = conclusion.estimates()
     general = _general(established, options, estimates) if not run.task.general else None
@@ -110,7 +115,7 @@ def _solved(
     derivation = replace(
         blank,
         outcome=finding.outcome,
-        steps=(*verified, *finding.steps, *ending),
+        steps=(*verified, *ending),
         estimates=estimates,
         interval=finding.interval,
         functions=functions,
@@ -162,9 +167,7 @@ def _second_derivative_test(run: Run) -> list[Step]:
     )
     if not regular or not 1 < len(task.unknowns) <= hessian.MAX_UNKNOWNS or task.detail == "brief":
         return []
-    steps = hessian.test(
-        task.assuming(*finding.conditions), run.conclusion.domain(finding.points[0])
-    )
+    steps = hessian.test(run.conclusion.task, run.conclusion.domain(finding.points[0]))
     try:
         check(steps)
     except Unsolved:

@@ -46,7 +46,7 @@ def oriented(node: Node, domain: Domain, unknowns: Sequence[Node] = ()) -> Node:
 
 def simplest(node: Node, domain: Domain, unknowns: Sequence[Node] = ()) -> Node:
     """The shorter of the formula tidied and the formula as one fraction."""
-    tidied = Tidy(unknowns)(node)
+    tidied = positive_first(Tidy(unknowns)(node))
     forms = (tidied, oriented(together(tidied, unknowns), domain, unknowns))
     return min(forms, key=size)
 

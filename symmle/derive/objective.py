@@ -14,7 +14,7 @@ from symmle.derive.names import fresh
 from symmle.derive.options import Detail
 from symmle.derive.products import Products
 from symmle.derive.summaries import summarized
-from symmle.derive.sums import entangled, separate
+from symmle.derive.sums import entangled, separate, varies
 from symmle.derive.task import Task
 from symmle.derive.values import close_value
 from symmle.errors import ProblemError
@@ -173,7 +173,9 @@ def _refuse_degenerate(task: Task) -> None:
     if task.general:
         return
     for node in walk(task.objective):
-        if isinstance(node, Stat) and not node.has(*task.unknowns):
-            if close_value(node, task.domain) is None:
-                cause = "the density is zero or infinite at an observation, whatever the parameters"
-                raise ProblemError(cause, key="data")
+        constant = isinstance(node, Stat) or (b.argument(node, "log") and not varies(node))
+        if constant and not node.has(*task.unknowns) and close_value(node, task.domain) is None:
+            raise ProblemError(
+                "the density is zero or infinite at an observation, so these data have no usable likelihood",
+                key="data",
+            )

@@ -268,7 +268,7 @@ class _Analysis:
         value = inverse(u, root, self.unknown)
         if value is None:
             raise Undecided
-        return root if u == self.unknown else self.ring.tidy(value)
+        return root if u == self.unknown else positive_first(self.ring.tidy(value))
 
 
 def inverse(u: Node, value: Node, unknown: Node) -> Node | None:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from fractions import Fraction
 
 from symmle.notation import build as b
 from symmle.notation.rational import together
 from symmle.notation.tidy import Term, Tidy
-from symmle.notation.tree import ONE, Add, E, Node, Obs, Scope, Stat, walk
+from symmle.notation.tree import ONE, Add, E, Node, Obs, Scope, Stat
 from symmle.results.claims import Domain
 from symmle.verify.signs import Sign, sign
 
@@ -76,6 +77,9 @@ def _split(term: Term, tidy: Tidy) -> tuple[Term, Term]:
                 exponent = inside
         changes = varies(base) or (isinstance(exponent, Node) and varies(exponent))
         (varying if changes else steady).powers[base] = exponent
+    # Σxᵢyᵢ and Σyᵢxᵢ must be one statistic.
+    columns = sorted((base for base in varying.powers if isinstance(base, Obs)), key=repr)
+    varying.powers = {**dict.fromkeys(columns, Fraction(1)), **varying.powers}
     return steady, varying
 
 
@@ -102,5 +106,6 @@ def separate(node: Node, unknowns: Iterable[Node], domain: Domain) -> Node:
 
 def _centred(coefficient: Node) -> Node:
     """Products of deviations from a mean are put back together: (xᵢ − x̄)(yᵢ − ȳ)."""
-    centred = any(isinstance(node, Stat) for node in walk(coefficient))
+    inner = statistics(coefficient)
+    centred = inner and all(statistic.op == "mean" for statistic in inner)
     return together(coefficient) if centred else coefficient

@@ -104,7 +104,8 @@ class Finding(Struct, frozen=True):
     them. A value is a formula in statistics and fixed parameters, or unless `exact` a long decimal.
     For a general sample the points are valid where `conditions` hold; without a closed form there
     are none. `stationary` says that the derivatives vanish at the maximizer. Steps define any
-    further symbols that the points use in `definitions`.
+    further symbols that the points use in `definitions`. Along an interval, `ridge` gives the unknowns
+    that move with the others; the points leave them out.
     """
 
     outcome: Literal["unique", "many", "none"]
@@ -116,6 +117,7 @@ class Finding(Struct, frozen=True):
     stationary: bool = False
     conditions: tuple[Node, ...] = ()
     definitions: Mapping[Node, Node] = {}
+    ridge: Mapping[Sym, Node] = {}
 
     def after(self, *steps: Step, conditions: Sequence[Node] = ()) -> Finding:
         """With the steps that led to the argument, and what they assumed."""

@@ -125,7 +125,9 @@ class Tidy:
         whole = b.mul(*top, *after)
         if below != ONE:
             # Σxᵢ/n and a ratio of sums are single fractions; other coefficients stand in front.
-            plain = all(isinstance(f, Stat) and size(f) <= _SHORT_SUM for f in after)
+            plain = all(
+                size(f) <= _SHORT_SUM if isinstance(f, Stat) else not whole.leaves() for f in after
+            )
             unknown = whole.has(*self.unknowns) or below.has(*self.unknowns)
             apart = after and (unknown or not plain) and not any(map(self._trails, bottom))
             whole = b.mul(Div(b.mul(*top), below), *after) if apart else Div(whole, below)

@@ -116,8 +116,14 @@ def eliminate(
     second = rest(profile, bounds)
     if second is None or (second.outcome == first.outcome == "many"):
         return None
+    # Along a ridge, an unknown that depends on the free ones has no ends of its own.
+    free = [u for u in remaining if second.interval and len({p.get(u) for p in second.points}) > 1]
+    ridge = {u: v for u, v in solved.items() if v.has(*free, *second.ridge)}
     points = tuple(
-        {**{u: _completed(value, later, profile) for u, value in earlier.items()}, **later}
+        {
+            **{u: _completed(v, later, profile) for u, v in earlier.items() if u not in ridge},
+            **later,
+        }
         for earlier in first.points
         for later in second.points
     )
@@ -131,6 +137,7 @@ def eliminate(
         first.stationary and second.stationary,
         (*first.conditions, *second.conditions),
         {**first.definitions, **letters, **second.definitions},
+        {**ridge, **second.ridge},
     )
 
 
@@ -138,9 +145,11 @@ def _completed(value: Node, later: Mapping[Sym, Node], task: Task) -> Node:
     """An earlier maximizer, at the later ones."""
     if not value.has(*later):
         return value
-    return substitute(
-        value, {u: v if size(v) <= _MAX_INLINED else hat(u) for u, v in later.items()}
-    )
+    hats = {u: v if size(v) <= _MAX_INLINED else hat(u) for u, v in later.items()}
+    short = substitute(value, hats)
+    if not all(v.leaves() for v in later.values()):
+        return short
+    return min(short, simplest(substitute(value, later), task.domain), key=size)
 
 
 def _profile(

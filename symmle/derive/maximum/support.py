@@ -16,6 +16,7 @@ from symmle.errors import ProblemError
 from symmle.notation import build as b
 from symmle.notation import sets
 from symmle.notation.order import infinite
+from symmle.notation.tidy import positive_first
 from symmle.notation.tree import (
     INF,
     ZERO,
@@ -71,8 +72,8 @@ def narrow(task: Task, bounds: Sequence[Node]) -> Narrowed:
         "assumed": [*map(Given, decide.conditions)],
     }
     # The new ends are statistics, whose signs may be less plain than those of the old.
-    declared = [sets.membership(task.unknown, sets.ends(task.range))] if task.general else []
-    kept = [condition for condition in declared if isinstance(condition, Rel)]
+    declared = sets.membership(task.unknown, sets.ends(task.range))
+    kept = [declared] if isinstance(declared, Rel) and (task.general or task.fixed) else []
     narrowed = task.assuming(*decide.conditions, *kept).within(values)
     rest = (*(bound for bound in bounds if bound not in own), *_nonempty(loose, values))
     kind = "likelihood" if task.likelihood_head else "log-likelihood"
@@ -114,7 +115,8 @@ def _feasible(task: Task, bounds: Sequence[Node], decide: Decider) -> Node | Non
     hull = sets.ends(task.range)
     edges: dict[bool, list[Edge]] = {True: [], False: []}
     for bound in bounds:
-        found = _edge(task.within(Interval(hull.low, hull.high)), bound)
+        # Nothing is assumed of the sample here: a bound in doubt is kept.
+        found = _edge(replace(task, general=False).within(Interval(hull.low, hull.high)), bound)
         if found is None:
             return None
         for lower, edge in found:
@@ -162,7 +164,7 @@ def _edge(task: Task, bound: Node) -> list[tuple[bool, Edge]] | None:
         side.body if side in inner and isinstance(side, Stat) else side for side in bound.sides
     )
     found = zeros(b.sub(right, left) if "<" in bound.relations[0] else b.sub(left, right), task)
-    if found is None or found.conditions or not all(root.exact for root in found.roots):
+    if found is None or not all(root.exact for root in found.roots):
         return None
     strict = "=" not in bound.relations[0]
     roots = [root for root in found.roots if not root.outside]
@@ -176,7 +178,7 @@ def _edge(task: Task, bound: Node) -> list[tuple[bool, Edge]] | None:
     edges = []
     for root in roots:
         assert root.value is not None
-        lower, value = root.after > 0, task.tidy(root.value)
+        lower, value = root.after > 0, positive_first(task.tidy(root.value))
         if inner and varies(value):
             value = Stat("max" if lower else "min", value, inner[0].scope)
         edges.append((lower, (value, strict)))
