@@ -6,6 +6,7 @@ from contextlib import suppress
 from itertools import pairwise
 
 from symmle.derive.assuming import Undecided
+from symmle.derive.logs import expanded
 from symmle.derive.maximum import heights
 from symmle.derive.maximum.branches import taken, truth
 from symmle.derive.sums import separate
@@ -84,7 +85,9 @@ def _by_thresholds(task: Task, places: tuple[Node, ...]) -> Finding:
     if any(approximate(place) is None for place in places):
         raise Undecided
     ordered = sorted(places, key=lambda place: approximate(place) or 0)
-    objective = separate(task.objective, [task.unknown], task.domain)
+    objective = separate(
+        expanded(task.objective, [task.unknown], task.domain), [task.unknown], task.domain
+    )
     duels = [_duel(task, objective, *pair) for pair in pairwise(ordered)]
     statistic, _, rising = duels[0]
     cuts = [cut for _, cut, _ in duels]

@@ -187,6 +187,10 @@ def _unknown_first(node: Node, task: Task) -> Node:
 
 def _monotone(task: Task) -> Finding:
     steps = _Steps(task)
+    low, high = map(exact, _ends(steps.task))
+    constant = not task.general and not task.fixed and low is not None
+    if constant and steps.sign_at(int(low or 0)) is not steps.sign_at(int(high or _FARTHEST)):
+        raise Undecided
     direction = steps.direction(steps.task.range)
     if not direction.strict:
         raise Undecided

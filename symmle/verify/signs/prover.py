@@ -172,7 +172,12 @@ class Prover:
         for symbol, values in self.domain.ranges.items():
             if values.leaves() and self.unfold(symbol) == symbol:
                 yield from (f for f in facts.within(symbol, values) if f[0].leaves() != {symbol})
-        for whole in self.domain.conditions:
+        parts = [part for whole in self.domain.conditions for part in sets.conjuncts(whole)]
+        for whole in sorted(parts, key=lambda part: isinstance(part, tree.Logic)):
+            if isinstance(whole, tree.Logic) and whole.op == "or":
+                # When all choices but one are ruled out, that one holds.
+                left = [part for part in whole.parts if not self.refutes(self.unfold(part))]
+                whole = left[0] if len(left) == 1 else whole
             for part in sets.conjuncts(whole):
                 if isinstance(part, tree.In):
                     yield from facts.within(part.element, part.set)

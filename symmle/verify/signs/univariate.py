@@ -13,6 +13,7 @@ from symmle.verify.signs.flags import Sign, union
 End = tuple[fmpq, bool]  # a number, and whether it is left out
 
 MAX_DEGREE = 120
+_MAX_EFFORT = 400_000  # the squared degree times the coefficients' bits, for isolating roots
 _MAX_BOXES = 60
 
 
@@ -24,6 +25,14 @@ def polynomial(parts: list[fmpq], low: End | None, high: End | None, whole: bool
         above = low is None or point > low[0] or (point == low[0] and not low[1])
         return above and (high is None or point < high[0] or (point == high[0] and not high[1]))
 
+    if poly.degree() > 2:
+        # Descartes' rule and two sampled signs settle most questions without the roots.
+        if low and (plain := union(map(Sign.of, poly(fmpq_poly([low[0], 1])).coeffs()))).strict:
+            return plain
+        tried = (fmpq(end[0].floor() + k) for end in (low, high) if end for k in (-1, 1, 2**20))
+        seen = union(Sign.of(poly(point)) for point in tried if inside(point))
+        if Sign.NONZERO in seen or poly.degree() ** 2 * poly.numer().height_bits() > _MAX_EFFORT:
+            return Sign.ANY
     exact = [root for root, _ in poly.roots()] if len(parts) > 2 else [-parts[0] / parts[1]]
     marks, found = exact + [end[0] for end in (low, high) if end], Sign(0)
     if len(exact) < poly.degree():
