@@ -78,6 +78,7 @@ class Answers:
         """Judge θ̂ = …: the estimate, a root of an earlier equation, a case, or a mistake."""
         head, first = link.chain.head.first, link.right.first
         assert head is not None and first is not None
+        self.bench.settle(head.node, first.node)
         rights = [*islice(link.right, _MEANINGS)]
         found = best(self._estimate(link, head, right) for right in rights)
         found = found or self._by_cases(link, head, rights)
@@ -157,10 +158,20 @@ class Answers:
     def _is_final(self, link: Link) -> bool:
         statement = link.statement
         prose = f"{statement.lead} {statement.after}"
+        if self._is_aside(link):
+            return False
         is_marked = link.chain.implied or self._is_hatted(link) or cues.FINAL.search(prose)
         return bool(is_marked) and not cues.REJECTING.search(
             f"{statement.before} {statement.after}"
         )
+
+    def _is_aside(self, link: Link) -> bool:
+        """Whether another kind of estimate is meant, such as the MLE beside a MAP estimate."""
+        prose = f"{link.statement.lead} {link.statement.after}"
+        if cues.OTHER_ESTIMATE.search(prose) or re.search("MO?M|mo?m", link.chain.head.text):
+            return True
+        is_plain = cues.WITHOUT_PRIOR.search(prose) or re.search("ML|ml", link.chain.head.text)
+        return bool(self.bench.problem.priors and is_plain)
 
     def _is_hatted(self, link: Link) -> bool:
         head = link.chain.head.first
@@ -170,10 +181,7 @@ class Answers:
         """Whether a value is only looked at, as an end of the range or a trial value is."""
         bench, statement = self.bench, link.statement
         prose = f"{statement.before} {statement.after}"
-        if re.search(
-            r"\b(?:moments?|unbiased|true value|start\w*|guess|initial)\b",
-            f"{statement.lead} {statement.after}",
-        ):
+        if self._is_aside(link):
             return True
         if values[0] in (INF, Neg(INF)):
             return not bench.exists.any() or not self._is_final(link)

@@ -93,15 +93,22 @@ class Bench:
         )
 
     def settle(self, left: Node, right: Node) -> None:
-        """Give a Lagrange multiplier its value at the estimate, from the first equation with it."""
+        """Give a Lagrange multiplier its value at the estimate, from the first equation with it.
+
+        That equation is linear in the multiplier or in its reciprocal.
+        """
         difference = build.sub(left, right)
-        for symbol in self.multipliers - self._settled:
-            if difference.has(symbol):
-                at_zero, at_one = (
-                    self.estimate.bind({symbol: x}).value(difference) for x in (0.0, 1.0)
-                )
-                self.estimate = self.estimate.bind({symbol: at_zero / (at_zero - at_one)})
-                self._settled.add(symbol)
+        for symbol in filter(difference.has, self.multipliers - self._settled):
+            at_one, at_two = (self.estimate.bind({symbol: x}).value(difference) for x in (1.0, 2.0))
+            with np.errstate(all="ignore"):
+                share = at_one / (at_one - at_two)
+                solutions = [
+                    self.estimate.bind({symbol: x}) for x in (1 + share, 1 / (1 - share / 2))
+                ]
+            for solution in solutions:
+                if symbol not in self._settled and self.meets(left, right, solution).any():
+                    self.estimate = solution
+                    self._settled.add(symbol)
 
     def is_given(self, node: Node) -> bool:
         """Whether the problem's data fix this value."""

@@ -35,7 +35,8 @@ from symmle.notation.tree import (
 if TYPE_CHECKING:
     from symmle.homework.meanings import Resolver
 
-_PROBABILITIES = ("f", "p", "P", "pi", "g")
+_PROBABILITIES = ("f", "p", "P", "pi", "F", "S")
+_OPERATORS = ("|", "argmax", "argmin", "min", "max", "det", "hat", "bar", "tilde")
 
 
 class Application(NamedTuple):
@@ -68,19 +69,30 @@ def binding(formal: Node, value: Node) -> dict[Node, Node]:
 
 def name_of(node: Node, resolver: Resolver) -> str | None:
     """The name under which a function is kept. p(θ) and p(θ | x) are two functions."""
+    glossary = resolver.glossary
     if isinstance(node, Sym):
-        is_taken = node in resolver.glossary.declared or node in resolver.glossary.values
+        is_taken = node in glossary.declared or node in glossary.values
         return None if is_taken or node.accent else node.name
-    if not isinstance(node, Fn) or node.name in ("|", "argmax", "argmin", "min", "max"):
+    if not isinstance(node, Fn) or node.name in _OPERATORS or _is_probability(node, resolver):
         return None
-    if node.name.split("_")[0] in (*_PROBABILITIES, "F", "S") and node.args:
-        if node.name not in resolver.glossary.formals and not _holds_parameter(
-            node.args[:1], resolver
-        ):
-            return None
-        if node.given and not _holds_parameter(node.given, resolver):
-            return f"{node.name}|"
-    return node.name
+    is_conditional = node.given and not _holds_parameter(node.given, resolver)
+    return (
+        f"{node.name}|"
+        if is_conditional and node.name.split("_")[0] in (*_PROBABILITIES, "g")
+        else node.name
+    )
+
+
+def _is_probability(node: Fn, resolver: Resolver) -> bool:
+    """Whether this is a density, distribution or survival function of the model."""
+    if not node.args or _holds_parameter(node.args[:1], resolver):
+        return False
+    stem, is_own = node.name.split("_")[0], node.name in resolver.glossary.formals
+    if stem in ("g", "h"):
+        return _is_data(node.args[0], resolver) and (stem == "g" or bool(node.given))
+    return stem in _PROBABILITIES and (
+        not is_own or bool(node.given) or _is_data(node.args[0], resolver)
+    )
 
 
 def _holds_parameter(args: tuple[Node, ...], resolver: Resolver) -> bool:
@@ -204,15 +216,12 @@ def applied(node: Fn, resolver: Resolver) -> Node:
     """A call that names no quantity: a density, a value after a bar, or some constant c(x)."""
     if node.name == "|":
         return _evaluated(node, resolver)
+    if node.name == "det" and isinstance(matrix := resolver.resolve(node.args[0]), Matrix):
+        return replace(matrix, determinant=True)
     if node.name == "hat":
         hats = dict(zip(resolver.bench.unknowns, resolver.bench.hats, strict=True))
         return substitute(resolver.resolve(node.args[0]), hats)
-    stem = node.name.split("_")[0]
-    if (
-        stem in (*_PROBABILITIES, "F", "S")
-        and node.args
-        and not _holds_parameter(node.args[:1], resolver)
-    ):
+    if _is_probability(node, resolver):
         body = samples.probability(node, resolver)
         if node.primes:
             body = differentiate(body, samples.single(node.args[0]), resolver.bench.unknowns)

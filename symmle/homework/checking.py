@@ -36,7 +36,12 @@ def check(problem: Problem, text: str, name: str | None = None) -> Feedback:
     if not concludes or judge.answers.complete:
         for answer in judge.answers.kept.values():
             claims[answer.claim] = judge.reports.checked(answer.link, answer.outcome)
-    return _feedback(list(dict.fromkeys(claims)), concludes, bool(cues.SHAPE.search(prose)), name)
+    return _feedback(
+        sorted(dict.fromkeys(claims), key=lambda claim: claim.line),
+        concludes,
+        bool(cues.SHAPE.search(prose)),
+        name,
+    )
 
 
 def _concludes(judge: Judge, sentences: list[str]) -> bool:

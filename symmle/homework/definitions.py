@@ -78,6 +78,14 @@ class Definitions:
         is_known = subject == "likelihood" or (subject in ("prior", "posterior") and problem.priors)
         return Quantity(subject) if is_known else None
 
+    def is_undefined(self, node: Node | None) -> bool:
+        """Whether this is a letter of the writer's that nothing has given a meaning."""
+        name, glossary = self.name(node), self.glossary
+        if not isinstance(node, Sym) or name is None or glossary.function(name):
+            return False
+        columns = [column for s in glossary.bench.problem.samples for column in s.scope.columns]
+        return name not in columns and not glossary.is_multiplier(node)
+
     def is_new(self, term: Term) -> bool:
         """Whether a side is a name that has no meaning yet, or only a customary one."""
         node, glossary = term.written, self.glossary
@@ -92,7 +100,7 @@ class Definitions:
             )
         name = self.name(node)
         if name is None or name in glossary.functions:
-            return False
+            return isinstance(node, Fn) and bool(name) and any(map(glossary.is_dummy, node.args))
         if isinstance(node, Sym) and not glossary.function(name):
             return term.first is None or bool(term.first.guessed)
         return True
@@ -106,8 +114,8 @@ class Definitions:
         if first is not None and name and glossary.bench.varies(first.node):
             if outcome := self._as_role(name, link):
                 return outcome
-        if name and glossary.function(name):
-            glossary.functions[name] = glossary.function(name)  # type: ignore[assignment]
+        if name and (usual := glossary.function(name)) and usual.base != name:
+            glossary.functions[name] = usual
             return None
         if first is None or (first.guessed and not first.loose):
             return Outcome("given", first)

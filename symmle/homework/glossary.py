@@ -7,8 +7,10 @@ from msgspec.structs import replace
 from symmle.homework.bench import Bench
 from symmle.homework.guesses import Kind
 from symmle.homework.quantities import Quantities, Quantity, Version
+from symmle.homework.trials import closed
 from symmle.notation import build
-from symmle.notation.tree import ONE, TWO, Div, Neg, Node, Stat, Sym
+from symmle.notation.evaluate import over
+from symmle.notation.tree import ONE, TWO, ZERO, Div, Neg, Node, Stat, Sym, substitute
 from symmle.verify.cloud import is_equation
 
 _LIKELIHOOD, _LOG = Quantity("likelihood"), Quantity("likelihood", log=True)
@@ -41,6 +43,12 @@ class Glossary:
         self.objective = Quantity("posterior" if problem.priors else "likelihood", log=True)
         self.declared = {quantity.symbol for quantity in problem.parameters + problem.known}
         self.declared |= {sample.scope.size for sample in problem.samples}
+        for sample in problem.samples:
+            if sample.normalize:
+                total = closed(over(sample.density, sample.variable, sample.support), problem)
+                without, once = (substitute(total, {sample.normalize: c}) for c in (ZERO, ONE))
+                constant = build.div(build.sub(ONE, without), build.sub(once, without))
+                self.values[sample.normalize] = [Version(constant)]
 
     def state(self, name: Node, version: Version) -> None:
         """Record one more formula that the writer gives for a value."""
@@ -54,6 +62,10 @@ class Glossary:
                 self.stated[replace(name, op=op)] = version._replace(
                     node=scaled(version.node, size)
                 )
+
+    def is_dummy(self, name: Node | None) -> bool:
+        """Whether this is the t of a function that the writer defined as g(t) = …."""
+        return name is not None and self.values.get(name) == [Version(name)]
 
     def is_multiplier(self, symbol: Sym) -> bool:
         """Whether an undefined letter is a Lagrange multiplier, as it then stays."""

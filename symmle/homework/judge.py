@@ -22,7 +22,7 @@ from symmle.homework.reports import Reports, stage_of
 from symmle.homework.terms import Term
 from symmle.homework.trials import hat
 from symmle.notation import build
-from symmle.notation.tree import ZERO, Deriv, Fn, Moment, Node, Stat, Sym, walk
+from symmle.notation.tree import ZERO, Deriv, Fn, Matrix, Node, Stat, Sym
 
 EQUALITIES = ("=", "~=", "propto")
 
@@ -48,6 +48,11 @@ class Judge:
                 chain.quantity = call.quantity
                 chain.records = None if call.at else call.quantity
         chain.strict = chain.quantity is not None or calls.is_head(written)
+        if isinstance(written, Deriv) and not chain.quantity:
+            body = Term.of(written.body, head.line, self.glossary).first
+            with suppress(Unsolved):
+                if body and (scale := scale_of(body.node, self.glossary)):
+                    chain.stage = stage_of(replace(scale, by=written.by))
         meaning = head.first
         if meaning is None or meaning.guessed:
             return chain
@@ -159,6 +164,11 @@ class Judge:
     def _outcome(self, link: Link) -> Outcome:
         chain, right = link.chain, link.right
         is_equality = link.relation in EQUALITIES
+        is_matrix = isinstance(right.written, Matrix) and not right.written.determinant
+        if is_equality and is_matrix and right.first and isinstance(chain.head.written, Sym):
+            self.glossary.values[chain.head.written] = [Version(right.first.node)]
+        if is_matrix or self.glossary.is_dummy(chain.head.written):
+            return Outcome("given")
         if is_equality and not chain.links and self.definitions.is_new(chain.head):
             self.definitions.bind_formals(chain.head.written)
             if outcome := self.definitions.define(link):
@@ -322,7 +332,8 @@ class Judge:
             is_unknown = not bench.is_given(left.node) and not right.node.leaves()
             is_own = chain.records not in self.glossary.declared and isinstance(chain.records, Sym)
             is_word = is_own and len(chain.head.text) > 3 and chain.head.text.isalpha()
-            if is_unknown or is_word or (is_own and cues.DEFINING.search(statement.before)):
+            is_anew = is_own and (link.conditions or cues.DEFINING.search(statement.before))
+            if is_unknown or is_word or is_anew:
                 chain.anchored = False
                 return True
         is_impossible = cues.REJECTING.search(statement.after) or cues.REJECTING.search(

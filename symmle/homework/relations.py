@@ -183,7 +183,8 @@ class Inequalities:
         head = chain.head.written
         order = max(order, len(head.by) if isinstance(head, Deriv) else 0)
         is_asserted = order > 1 or bool(order and cues.EVERYWHERE.search(link.statement.after))
-        is_fixed = not bench.varies(build.sub(left.node, right.node)) and len(bench.live) == 1
+        is_worked_out = chain.links or not (left.written.leaves() | right.written.leaves())
+        is_fixed = is_worked_out and not bench.varies(build.sub(left.node, right.node))
         is_rejected = cues.REJECTING.search(f"{link.statement.before} {link.statement.after}")
         is_limited = any(not mask is None and mask.any() for mask in masks(link, bench)) and order
         if (is_asserted or is_limited or (is_opposite and (order or is_fixed))) and not (

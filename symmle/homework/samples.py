@@ -282,6 +282,8 @@ def _mass(density: Node, sample: Sample, event: Rel) -> Node:
     values = None if sample.discrete else sets.solve_for(event, _DRAW)
     if values is None:
         return over(build.mul(Call("indicator", (event,)), density), _DRAW, sample.support)
+    if not sets.pieces(values):
+        return ZERO
     ends, whole = sets.ends(values), sets.ends(sample.support)
     low, high = (
         (whole.low if infinite(ends.low) else ends.low),

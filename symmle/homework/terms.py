@@ -11,7 +11,7 @@ from symmle.homework.glossary import Glossary
 from symmle.homework.meanings import Meaning, meanings
 from symmle.homework.reading.statements import Side
 from symmle.notation.reading import Names, Reading, readings
-from symmle.notation.tree import Node
+from symmle.notation.tree import Dots, Node, walk
 
 _MAX_READINGS = 16
 _MAX_MEANINGS = 200
@@ -68,8 +68,9 @@ class Term:
 
     @property
     def is_verbal(self) -> bool:
-        """Whether it is said in words, such as a fraction of two phrases."""
-        return _WORDS.search(self.text) is not None and self.first is None
+        """Whether it is said in words, or leaves terms to dots that follow no pattern."""
+        is_elided = self.written is not None and Dots() in walk(self.written)
+        return (is_elided or _WORDS.search(self.text) is not None) and self.first is None
 
     def readings(self) -> Iterator[Reading]:
         yield from self._readings

@@ -99,10 +99,12 @@ def _cached(pickled: bytes) -> Trials:
     estimate = {symbol: best[:, :, at] for at, symbol in enumerate(problem.unknowns)}
     hats = {hat(symbol): values[:, :1] for symbol, values in estimate.items()}
     inside, outside = _around(problem, cloud, chosen, base, estimate)
+    singles = _single_observations(base)
+    estimate |= {hat(symbol): values for symbol, values in estimate.items()}
     return Trials(
-        _with(base, inside | hats | _single_observations(base)),
-        _with(base, outside | hats | _single_observations(base)),
-        _with(base, estimate | {hat(symbol): values for symbol, values in estimate.items()}),
+        _with(base, inside | hats | singles),
+        _with(base, outside | hats | singles),
+        _with(base, estimate | {name: x[:, :1] for name, x in singles.items()}),
         searched=any(surveys.values()),
     )
 

@@ -47,6 +47,7 @@ class Walkthrough:
         self.glossary = judge.glossary
         self.bench = judge.bench
         self.chains: list[Chain] = []
+        self.taken: set[int] = set()
         self.terms = [
             [Term.read(side, names, self.glossary) for side in s.sides] for s in self.statements
         ]
@@ -55,21 +56,54 @@ class Walkthrough:
             self.is_condition.append(self._is_condition(at))
 
     def run(self) -> None:
-        for at, statement in enumerate(self.statements):
-            terms = self.terms[at]
-            rest = (
-                self.sentences[statement.sentence]
-                .split("$", statement.lead.count("$") + 1)[-1]
-                .strip()
-            )
-            self.judge.definitions.announce(terms[0], statement, rest)
-            if "~" in statement.relations or _is_listing(statement, terms):
-                continue
-            if self.is_condition[at] and not self.judge.definitions.is_new(terms[0]):
-                self._suppose(at)
-                continue
-            for change in self._instances(terms):
-                self._judge(at, [term.changed(change) for term in terms] if change else terms)
+        for at in range(len(self.statements)):
+            # A name may be used just before its "where k = …".
+            for later in self._explanations(at):
+                self._take(later)
+            self._take(at)
+
+    def _explanations(self, at: int) -> list[int]:
+        """The statements just ahead that introduce a name which this one uses."""
+        written = [term.written for term in self.terms[at] if term.written]
+        used = frozenset().union(*(node.leaves() for node in written[1:] or written))
+        used -= (
+            written[0].leaves() if len(written) > 1 and isinstance(written[0], Fn | Sym) else set()
+        )
+        ahead = range(at + 1, min(at + 1 + _REACH, len(self.statements)))
+        return [
+            later
+            for later in ahead
+            if self.statements[at].relations
+            and self.statements[later].sentence <= self.statements[at].sentence + 1
+            and cues.EXPLAINING.search(self.statements[later].lead)
+            and not (self.statements[later].continues or self.is_condition[later])
+            and (name := self.terms[later][0].written) in used
+            and self.judge.definitions.is_undefined(name)
+        ]
+
+    def _take(self, at: int) -> None:
+        if at in self.taken:
+            return
+        self.taken.add(at)
+        statement, terms = self.statements[at], self.terms[at]
+        sentence = self.sentences[statement.sentence]
+        rest = sentence.split("$", statement.lead.count("$") + 1)[-1].strip()
+        self.judge.definitions.announce(terms[0], statement, rest)
+        if "~" in statement.relations or _is_listing(statement, terms):
+            return
+        defines = (
+            self.judge.definitions.is_new(terms[0])
+            and terms[-1].written
+            and terms[-1].written.leaves()
+        )
+        is_described = (
+            isinstance(terms[0].written, Sym) and terms[0].written.name in self.glossary.described
+        )
+        if self.is_condition[at] and (is_described or not defines or statement.relations[0] != "="):
+            self._suppose(at)
+            return
+        for change in self._instances(terms):
+            self._judge(at, [term.changed(change) for term in terms] if change else terms)
 
     def _is_condition(self, at: int) -> bool:
         """Whether a statement says when another holds, and so asserts nothing itself."""

@@ -43,11 +43,18 @@ TRYING = re.compile(
     r"|check\w*|test\w*|ends?|endpoints?|boundary|example|say|fix\w*|hold\w*|iterat\w+|newton)\b"
 )
 DEFINING = re.compile(r"\b(?:let|put|defin\w+|denot\w+|call|write|writing|where|set|now|use)\b")
+EXPLAINING = re.compile(r"\b(?:where|with|here|writing|in which)\b")
 FINAL = re.compile(r"\b(?:mle|estimat\w+|answer|keep|choose|pick|take|maximi[sz]\w+|maximum)\b")
 REJECTING = re.compile(
     r"\b(?:reject\w*|discard\w*|outside|not|cannot|can't|isn't|impossible|inadmissible|minimum|never"
     r"|no|ruled out|invalid|exclud\w+|would|other root|unconstrained|unrestricted|contradiction"
     r"|moments?|unbiased|local|absurd|nonsense)\b"
+)
+OTHER_ESTIMATE = re.compile(
+    r"\b(?:moments?|unbiased (?:estimat|version)\w*|true value|start\w*|guess|initial)\b"
+)
+WITHOUT_PRIOR = re.compile(
+    r"\bwithout the prior|\blikelihood alone|\bmle\b|\bmaximum likelihood|\bflat prior"
 )
 UP_TO_A_CONSTANT = re.compile(r"\bup to\b|\bproportional\b|\bapart from\b|\bmodulo\b")
 NEGATIVE = re.compile(r"\bnegative log|\bminus (?:the )?log|\bminimi[sz]|\bnll\b|\bloss\b|\bcost\b")

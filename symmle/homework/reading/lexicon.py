@@ -51,6 +51,13 @@ def solution_names(problem: Problem, names: Names, solution: Solution) -> Names:
                 if token.kind != "NAME" or texts[at - 1] == "_" or texts[at - 2 : at] == ["_", "{"]:
                     continue
                 letters[token.text] += 1
+                if (
+                    token.text in ("p", "g", "S")
+                    and texts[at + 1] == "("
+                    and texts[at + 2] in names.columns
+                    and token.text not in names.stems
+                ):
+                    functions[token.text] = None
                 indexed[token.text] += texts[at + 1 : at + 3] == ["_", "i"] or texts[
                     at + 1 : at + 4
                 ] == ["_", "{", "i"]
@@ -97,14 +104,14 @@ def _aliases(
     varied: Counter[str],
 ) -> dict[str, str]:
     """The letters that stand in for the variable or the parameter, if those never occur."""
-    aliases = {}
+    aliases = {"Theta": "theta"} if "theta" in names.declared else {}
     if len(problem.samples) == 1:
         variable = problem.samples[0].variable.name
         others = [
             name for name in indexed if name not in names.stems and name not in ("n", "delta", "f")
         ]
         if others and not {variable, variable.swapcase()} & {*indexed}:
-            aliases = dict.fromkeys([others[0], others[0].swapcase()], variable)
+            aliases |= dict.fromkeys([others[0], others[0].swapcase()], variable)
     if (
         len(problem.unknowns) == 1
         and (name := problem.unknowns[0].name.split("^")[0]) not in letters

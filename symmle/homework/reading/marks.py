@@ -52,8 +52,9 @@ _UNSEEN = "|".join(re.escape(name) + "(?![a-z])" * name[-1].isalpha() for name i
 _EMPTY = re.compile(rf"(?:{_UNSEEN}|\\?\s|&|\{{\}}|\\(?:blacksquare|square|Box|hline)\b)*+")
 _SENTENCE_END = re.compile(r"[.?!](?=\s|$)")
 _NEW_THOUGHT = re.compile(
-    r"[ \t]*(?:\n|\\item|\\[a-z]*(?:section|paragraph)|(?:\#+|\*|\d+[.)]) |- [A-Za-z$]{2})"
+    r"[ \t]*(?:\n(?!\s*(?:[a-z]|\$\$|\\\[|\\begin|```))|\\item|\\[a-z]*(?:section|paragraph)|(?:\#+|\*|\d+[.)]) |- [A-Za-z$]{2})"
 )
+_TABLE_ROW = re.compile(r"[ ]*\|.*\|.*\|[ ]*$", re.MULTILINE)
 _OPENING, _CLOSING = ("(", "[", "{", "\\{"), (")", "]", "}", "\\}")
 
 
@@ -62,7 +63,7 @@ def marks(document: Document, english: English) -> Iterator[Mark]:
     for start, end, is_math in document.regions:
         if is_math:
             yield from _Splitter(english, latex=True).split(_undecorated(whole[start:end]), start)
-            yield Mark("gap", "", end)
+            yield Mark("gap", "$", end)
             continue
         starts_line = not start or whole[start - 1] == "\n"
         for line in re.finditer(
@@ -71,7 +72,10 @@ def marks(document: Document, english: English) -> Iterator[Mark]:
             at = start + line.start()
             if (line.start() or starts_line) and _NEW_THOUGHT.match(whole, at):
                 yield Mark("stop", "", at)
-            yield from _mixed(line[0], at, english)
+            cells = line[0]
+            if document.format == "tex" or _TABLE_ROW.match(whole, whole.rfind("\n", 0, at) + 1):
+                cells = cells.replace("&" if document.format == "tex" else "|", "?")
+            yield from _mixed(cells, at, english)
             if line[0].endswith("\n"):
                 yield Mark("row", "\n", start + line.end() - 1)
 
@@ -137,7 +141,7 @@ def _asides(line: str, words: list[tuple[int, int]]) -> Iterator[tuple[int, int]
             if is_remark or any(start < word < found.start() for word, _ in words):
                 yield from ((start, start + 1), found.span())
     for start in opened:
-        if not line[start + 1 :].strip() or any(word > start for word, _ in words):
+        if "=" not in line[:start] or any(word > start for word, _ in words):
             yield start, start + 1
 
 
@@ -183,6 +187,8 @@ class _Splitter:
             if text[: found.start()].rstrip().endswith(("_", "^")) or not self._is_prose(inner):
                 return None
             return list(self._text(inner, offset + found.end() + 1))
+        if found["gap"] and self.latex and token.isspace():
+            return None
         if found["row"] or found["gap"] or found["stop"]:
             return [Mark(found.lastgroup, "", place)]  # type: ignore[arg-type]
         if (

@@ -16,7 +16,7 @@ from symmle.notation.reading import Names
 MAX_STATEMENTS = 5000
 
 _OPERATOR = r"(?:[+*/·×]|\\(?:cdot|times)(?![a-z]))"
-_GOES_ON = re.compile(rf"(?:[-−]|{_OPERATOR}|(?:ln|log|exp|sum|prod|[Σ∑Π∏]))[\s&]*$")
+_GOES_ON = re.compile(rf"(?:[-−]|(?<![\w^])\*|(?!\*){_OPERATOR}|ln|log|exp|sum|prod|[Σ∑Π∏])[\s&]*$")
 _CARRIES_ON = re.compile(_OPERATOR)
 _MINUS = ("-", "−")
 
@@ -149,27 +149,30 @@ class _Assembler:
 
     def joint(self, at: int, statement: Statement) -> str | None:
         """What joins this expression to the side before it, if it is more of that side."""
-        text, kinds = self.marks[at].text, {mark.kind for mark in self.breaks}
+        text, last = self.marks[at].text, statement.sides[-1].text
+        kinds, signs = {mark.kind for mark in self.breaks}, [mark.text for mark in self.breaks]
         if not kinds:
             return ""
-        if _GOES_ON.search(statement.sides[-1].text) and not statement.sides[
-            -1
-        ].text.rstrip().endswith("^*"):
-            return None if re.search(r"[A-Za-zα-ω]\*\s*$", statement.sides[-1].text) else " "
+        if _GOES_ON.search(last):
+            return " "
         is_alone = not any(mark.kind == "relation" for mark in self.row(at))
         if "comma" in kinds:
-            is_value = len(statement.relations) == 1 and statement.relations[0] == "="
-            is_last = self.marks[at + 1 : at + 2] and self.marks[at + 1].kind == "relation"
-            is_near = kinds == {"comma"} and len(statement.sides[-1].text.split(",")[-1]) < 25
-            return ", " if is_value and is_near and not is_last else None
+            is_value = statement.relations == ["="] and len(last.rpartition(",")[2]) < 25
+            return (
+                ", "
+                if is_value and is_alone and not {"\n", "$"} & {*signs} and "row" not in kinds
+                else None
+            )
         if _CARRIES_ON.match(text):
             return " "
-        indented = any(mark.text == "&" for mark in self.breaks) and not self.aligned
-        if text.startswith(_MINUS) and statement.relations and "row" in kinds:
-            return " " if is_alone or indented else None
-        if "row" not in kinds and all(mark.text == "&" for mark in self.breaks):
-            return " "
-        return " " if text.startswith(_MINUS) and "row" not in kinds and is_alone else None
+        if "row" not in kinds and "$" not in signs:
+            return " " if is_alone or set(signs) == {"&"} else None
+        if not text.startswith(_MINUS) or "row" not in kinds:
+            return None
+        # A row that begins with a minus sign goes on from the last, unless it is an equation.
+        is_indented = "&" in signs and (not self.aligned or signs[-1] != "&")
+        is_unfinished = not statement.relations and not {"\n", "$"} & {*signs}
+        return " " if is_indented or is_unfinished or (is_alone and statement.relations) else None
 
     def row(self, at: int) -> Iterator[Mark]:
         """The marks from here to the end of the row."""

@@ -67,7 +67,7 @@ def _group(reader: Reader, group: Piece) -> Node:
         return Matrix(entries, len(rows[0]), group.text.startswith("det"))
     items = items_of(phrase)
     if len(items) > 1 and all(item.kind == "run" for item in items):
-        if group.text == "()" and reader.names.open:
+        if reader.names.open and (group.text == "()" or (group.text == "[]" and len(items) > 2)):
             return Matrix(tuple(map(reader.read, items)), len(items))
         return read_set(reader, group)
     if group.text in _FUNCTION_BRACKETS:

@@ -12,6 +12,7 @@ from symmle.notation.reading.names import Names
 from symmle.notation.reading.tokens import Piece
 from symmle.notation.tree import (
     ONE,
+    Add,
     Big,
     Call,
     Fn,
@@ -162,11 +163,7 @@ def _body(run: Run, operator: Piece, index: str) -> Node | tuple[Node, ...]:
         if len(items) > 1 and all(item.kind != "chain" for item in items):
             run.take()
             return tuple(map(reader.read, items))
-        # sum(x)^2 is the square of a sum, and Σ(x − μ)² a sum of squares; people write both.
-        is_call = operator.kind == "REDUCTION" and group.start == operator.end
-        raised = run.sees("^", "!", ahead=1)
-        options = [is_call, not is_call] if raised or is_call else [False]
-        if reader.choose("sum()", group, options if run.peek(1) is not END else [True]):
+        if reader.choose("sum()", group, _ends_at_bracket(run, operator, index)):
             return reader.read(run.take())
     if operator.text == "sum":
         return _summand(run, operator, index)
@@ -177,6 +174,21 @@ def _body(run: Run, operator: Piece, index: str) -> Node | tuple[Node, ...]:
     count = reader.choose("prod", operator, counts if operator.text == "prod" else counts[::-1])
     run.at = found[count - 1].end
     return run.product(found[:count])
+
+
+def _ends_at_bracket(run: Run, operator: Piece, index: str) -> list[bool]:
+    """Whether the bracket after an operator holds all that it applies to, the usual sense first."""
+    group, raised = run.peek(), run.sees("^", "!", ahead=1)
+    if run.peek(1) is END:
+        return [True]
+    if operator.kind == "BIG" or group.start != operator.end:
+        return [False, raised]
+    # sum(x)^2 is the square of a sum, but sum(x - μ)^2 is often meant as a sum of squares.
+    body = run.reader.read(group) if operator.text in ("sum", "prod") else None
+    is_open = body is not None and (
+        not _varies(run, body, index) or (raised and isinstance(body, Add))
+    )
+    return [True, not (is_open or operator.text == "prod")]
 
 
 def _varies(run: Run, node: Node, index: str) -> bool:

@@ -119,6 +119,8 @@ def _is_called(run: Run, name: str, full: str, primes: int) -> bool:
         return False
     if primes or inside(group).kind == "list":
         return True
+    if name in ("p", "f", "F", "g") and full != name and full not in run.names.declared:
+        return _is_argument_list(inside(group))
     is_known = name in run.names.stems or name in ("e", "pi")
     return not is_known and _is_argument_list(inside(group))
 

@@ -60,8 +60,8 @@ _OPERATORS = {
     "''": "″ ”",
     "∪": r"∪ \cup",
 }
-_OPENING = {"(": "(", "[": r"[ \lbrack", "{": "{", "\\{": r"\{ \lbrace", "|": r"\lvert"}
-_CLOSING = {")": ")", "]": r"] \rbrack", "}": "}", "\\}": r"\} \rbrace", "|": r"\rvert"}
+_OPENING = {"(": "(", "[": r"[ \lbrack", "{": "{", "\\{": r"\{ \lbrace"}
+_CLOSING = {")": ")", "]": r"] \rbrack", "}": "}", "\\}": r"\} \rbrace"}
 _FUNCTIONS = {
     **{name: name for name in FUNCTIONS if name not in GREEK and name not in ("min", "max")},
     "log": "log ln Log Ln LN LOG",
@@ -95,7 +95,7 @@ SIGNS: dict[str, Entry] = {
     **_signs("OPEN", _OPENING | {"⌊": r"⌊ \lfloor", "⌈": r"⌈ \lceil"}),
     **_signs("CLOSE", _CLOSING | {"⌋": r"⌋ \rfloor", "⌉": r"⌉ \rceil"}),
     **_signs("SEPARATOR", {",": ",", ";": ";", "|": r"\mid ∣", ":": r": \colon"}),
-    **_signs("BAR", {"|": r"| \vert"}),
+    **_signs("BAR", {"|": r"| \vert \lvert \rvert"}),
     **_signs("STOP", {".": "."}),
     **_signs("BREAK", {"&": "&", "row": r"\\ \cr"}),
     **_entries("AND", both=r"∧ \land \wedge"),
