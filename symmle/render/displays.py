@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from msgspec import Struct
 
-from symmle.notation.printing.boxes import RELATION, Box, glue, wrap
+from symmle.notation.printing.boxes import RELATION, Box, glue, row, wrap
 from symmle.notation.printing.typeset import Typeset
-from symmle.notation.tree import Node, Rel
+from symmle.notation.tree import Logic, Node, Rel
 from symmle.render.blocks import Display
 
 _SHORT = 0.6  # of the page: a chain this wide stays on one line
@@ -44,6 +44,9 @@ def lines(display: Display, printer: Typeset, measure: float) -> list[Line]:
 def _chain(statement: Node, printer: Typeset, measure: float) -> tuple[Box, list[Box]]:
     """The left side, and what goes to the right of it, one box for each line."""
     whole = printer.box(statement)
+    if isinstance(statement, Logic) and isinstance(statement.parts[0], Rel) and whole.pieces:
+        left, links = _chain(statement.parts[0], printer, measure)
+        return left, [row([*links, *whole.pieces()[1:]], RELATION)]
     if not isinstance(statement, Rel):
         return _NOTHING, [whole]
     left, *sides = [printer.above(RELATION, printer.box(side)) for side in statement.sides]

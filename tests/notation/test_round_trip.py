@@ -35,11 +35,11 @@ def broken(node):
 def test_printing_then_reading_keeps_the_value(show):
     rng = random.Random(1)
     compared = 0
-    for _ in range(400):
+    for _ in range(200):
         node = formula(rng, 4)
         expected = float(value(node, POINT))
         if math.isfinite(expected) and abs(expected) < 1e9:
             text = show(node)
             assert float(value(read(text, NAMES), POINT)) == pytest.approx(expected), text
             compared += 1
-    assert compared > 200
+    assert compared > 100

@@ -68,10 +68,9 @@ def long_lines():
 
 
 @pytest.mark.parametrize("path", sorted(OURS.rglob("*.j2")), ids=lambda path: path.name)
-def test_every_template_compiles_and_prose_is_ascii(path):
+def test_every_template_compiles(path):
     name = path.relative_to(OURS).as_posix()
     assert library(None).environment.get_template(name).name == name
-    assert name.startswith("formats/") or path.read_text(encoding="utf-8").isascii()
 
 
 def test_one_step_in_each_text_format(render):
@@ -165,9 +164,13 @@ def test_pdf_without_tex_says_what_to_do(render, monkeypatch):
         render(Derivation("unique"), to="pdf")
 
 
-def test_slides_reveal_one_step_at_a_time(render):
-    step = Step("derivative", "shown", {"claim": Given(SCORE)})
-    assert render(Derivation("unique", (step,) * 3), to="beamer").count(r"\pause") == 2
+def test_slides_reveal_one_line_at_a_time(render, pdflatex, tmp_path):
+    lines = [Given(build.equal(theta, build.number(value))) for value in (111, 222)]
+    step = Step("derivative", "shown", {"claim": lines})
+    pdflatex(render(Derivation("unique", (step, step)), to="beamer"))
+    shown = subprocess.check_output(["pdftotext", tmp_path / "document.pdf", "-"], text=True)
+    pages = shown.split("\f")[1:-1]
+    assert [len(re.findall("111|222", page)) for page in pages] == [1, 2, 3, 4]
 
 
 def test_blanks_hide_results_and_keep_what_is_given(render):

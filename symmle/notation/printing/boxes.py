@@ -13,6 +13,8 @@ LOGIC, RELATION, SUM, SLASH, PRODUCT, APPLIED, POWER, ATOM = range(8)
 # Heights: brackets grow around other brackets, and again around fractions and sums.
 FLAT, NESTED, TALL = range(3)
 
+_NEARLY_EMPTY = 0.8  # the share of such a line that is still free
+
 # What stands at an edge of a box, which decides the sign between two factors.
 Edge = Literal["", "digit", "fraction", "bracket", "negative", "word", "name", "function"]
 
@@ -57,20 +59,23 @@ def glue(*boxes: Box, binds: int = ATOM) -> Box:
     breakable = [box for box in boxes if box.pieces]
     if not breakable:
         return _joined(boxes, binds, None)
+    widest = max(breakable, key=lambda box: box.width)
 
     def pieces() -> Sequence[Box]:
-        widest = max(breakable, key=lambda box: box.width)
         at = next(at for at, box in enumerate(boxes) if box is widest)
         return enclose(boxes[:at], widest, boxes[at + 1 :])
 
-    return _joined(boxes, binds, pieces)
+    joined = _joined(boxes, binds, pieces)
+    joined.stacked = widest.stacked
+    return joined
 
 
 def enclose(before: Sequence[Box], inner: Box, after: Sequence[Box]) -> list[Box]:
     """The pieces of `inner`, with boxes stuck to the first and the last."""
     parts = list(inner.pieces()) if inner.pieces else [inner]
     parts[0] = glue(*before, parts[0])
-    parts[-1] = replace(glue(parts[-1], *after), resume=parts[-1].resume)
+    last = parts[-1]
+    parts[-1] = replace(glue(last, *after, binds=last.binds), resume=last.resume)
     return parts
 
 
@@ -86,10 +91,18 @@ def wrap(box: Box, first: float, rest: float) -> list[Box]:
         lead = [piece.resume] if piece.resume else []
         alone = piece.width + sum(sign.width for sign in lead)
         if piece.width > room:
-            if piece.pieces and (alone > rest or not lines[-1]):
+            # A term starts its own line, but a coefficient is not left alone on one.
+            starts_line = piece.binds == SUM and lines[-1]
+            orphans = room > _NEARLY_EMPTY * rest and not piece.stacked
+            if piece.pieces and not starts_line and (alone > rest or orphans or not lines[-1]):
                 parts = list(piece.pieces())
                 parts[0] = replace(parts[0], resume=piece.resume)
                 waiting.extend(reversed(parts))
+                continue
+            if starts_line:
+                lines.append([])
+                room = rest
+                waiting.append(piece)
                 continue
             if lines[-1]:
                 lines.append(lead)

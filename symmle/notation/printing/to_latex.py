@@ -31,7 +31,7 @@ from symmle.notation.tree import Node
 
 # Ends a control word. It becomes a space where a letter or digit follows, and vanishes elsewhere.
 _END = "\0"
-_NEEDS_SPACE = re.compile(_END + r"(?=\w)")
+_NEEDS_SPACE = re.compile(_END + "(?=[A-Za-z0-9])")
 
 _SCRIPT = 0.8  # the size of a subscript or superscript
 _SMALL_EXPONENT = 6.5  # e^u with a wider u becomes exp(u)

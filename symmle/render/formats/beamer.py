@@ -13,14 +13,17 @@ from symmle.render import blocks, displays
 from symmle.render.formats.latex import Article
 
 # Heights in ems, for a 16:9 frame at 10 pt.
-_FRAME = 20.5
-_TEXT_LINE = 1.3
-_PARAGRAPH_GAP = 0.6
-_DISPLAY_GAP = 1.9
-_TABLE_ROW = 1.65
-_TABLE_RULES = 2.6
-_FIGURE = 16.0
+_FRAME = 21.8
+_TEXT_LINE = 1.25
+_PARAGRAPH_GAP = 0.5
+_DISPLAY_GAP = 1.6
+_TABLE_ROW = 1.55
+_TABLE_RULES = 2.8
+_FIGURE = 17.5
 _MAX_LINES = 10  # of one paragraph on one frame
+
+# Stand for the numbers of clicks until a frame is complete.
+_NEXT, _SAME = "\2", "\3"
 
 
 class _Item(Struct):
@@ -37,7 +40,7 @@ class Slides(Article):
 
     def macro(self, name: str, /, *arguments: object, **keywords: object) -> str:
         """What slides set no differently comes from the article's macros."""
-        own = name in ("document", "part", "frame", "table")
+        own = name in ("document", "part", "frame", "display", "table")
         return self.library.macro("beamer" if own else "latex", name, *arguments, **keywords)
 
     def body(self, part: blocks.Part) -> list[str]:
@@ -48,17 +51,36 @@ class Slides(Article):
             if not isinstance(block, blocks.Heading | blocks.PageBreak):
                 section.append(block)
                 continue
-            frames += [self.macro("frame", title, items) for items in self._frames(section)]
+            frames += [self._frame(title, items) for items in self._frames(section)]
             section = []
             if isinstance(block, blocks.Heading):
                 title = self.inline(block.content)
         return frames
 
+    def _frame(self, title: str, items: Sequence[str]) -> str:
+        clicks = 0
+
+        def numbered(mark: re.Match[str]) -> str:
+            nonlocal clicks
+            clicks += mark[0] == _NEXT
+            return str(clicks)
+
+        return re.sub(f"[{_NEXT}{_SAME}]", numbered, self.macro("frame", title, items, _NEXT))
+
+    def display(self, lines: Sequence[displays.Line]) -> str:
+        """Each line takes a click, except one that only continues the line before."""
+        indent = self.printer.signs["indent"].text
+        clicks = [_SAME] + [
+            _SAME if ln.right.text.startswith(indent) else _NEXT for ln in lines[1:]
+        ]
+        return self.macro("display", self.cells(lines), clicks, _SAME)
+
     def _frames(self, section: Sequence[blocks.Block]) -> Iterator[list[str]]:
         """The texts of each frame. A sentence stays with the display that completes it."""
         items: list[_Item] = []
         for block in section:
-            for item in self._items(block):
+            lead_height = items[-1].height if items and items[-1].leads else 0.0
+            for item in self._items(block, min(lead_height, _FRAME / 2)):
                 led = items and items[-1].leads and not item.leads
                 if led and items[-1].height + item.height <= _FRAME:
                     lead = items.pop()
@@ -75,7 +97,8 @@ class Slides(Article):
         if frame:
             yield frame
 
-    def _items(self, block: blocks.Block) -> Iterator[_Item]:
+    def _items(self, block: blocks.Block, above: float) -> Iterator[_Item]:
+        """The block in parts that leave room for the sentence `above` it."""
         match block:
             case blocks.Paragraph():
                 for content in self._passages(block.content):
@@ -84,12 +107,12 @@ class Slides(Article):
             case blocks.Display():
                 lines = displays.lines(block, self.printer, self.MEASURE)
                 heights = [_line_height(line) for line in lines]
-                for start, end in _runs(heights, _FRAME - _DISPLAY_GAP - 2 * _TEXT_LINE):
+                for start, end in _runs(heights, _FRAME - _DISPLAY_GAP - above):
                     height = sum(heights[start:end]) + _DISPLAY_GAP
                     yield _Item(self.display(lines[start:end]), height)
             case blocks.Grid():
                 for grid, limits in self.fitted(block):
-                    yield from self._table_items(grid, limits)
+                    yield from self._table_items(grid, limits, _FRAME - above)
             case blocks.Figure():
                 yield _Item(self.block(block), _FIGURE + self._height(block.caption))
             case blocks.Verbatim():
@@ -99,7 +122,9 @@ class Slides(Article):
                     text = self.block(blocks.Verbatim("\n".join(some)))
                     yield _Item(text, len(some) * _TEXT_LINE + _DISPLAY_GAP)
 
-    def _table_items(self, grid: blocks.Grid, limits: Sequence[float | None]) -> Iterator[_Item]:
+    def _table_items(
+        self, grid: blocks.Grid, limits: Sequence[float | None], room: float
+    ) -> Iterator[_Item]:
         def height(row: Sequence[blocks.Inlines]) -> float:
             pairs = zip(row, limits, strict=False)
             lines = [ceil(1.3 * self.width(cell) / limit) if limit else 1 for cell, limit in pairs]
@@ -107,7 +132,7 @@ class Slides(Article):
 
         heights = [height(row) for row in grid.rows]
         around = height(grid.header) + _TABLE_RULES
-        for start, end in _runs(heights, _FRAME - around):
+        for start, end in _runs(heights, room - around):
             marked = tuple(row - start for row in grid.marked)
             text = self.tabular(blocks.Grid(grid.header, grid.rows[start:end], marked), limits)
             yield _Item(text, sum(heights[start:end]) + around)
@@ -130,19 +155,20 @@ def _line_height(line: displays.Line) -> float:
     text = line.left.text + line.right.text
     rows = text.count("\\\\")  # of a matrix or of cases
     if TALL not in (line.left.height, line.right.height):
-        return 1.9
+        return 1.75
     large = re.search(r"\\(sum|prod)", text)
     stacked = re.search(r"\\frac\{[^{}]*\\(frac|sum|prod|left)|\}\{[^{}]*\\(frac|sum|left)", text)
-    row = 4.4 if stacked else 3.6 if large else 3.0
+    row = 4.4 if stacked else 3.6 if large else 2.9
     return row + rows * (3.0 if "displaystyle" in text else 1.6)
 
 
 def _runs(sizes: Sequence[float], room: float) -> Iterator[tuple[int, int]]:
-    """Ranges of consecutive sizes, each as long as fits the room."""
-    start, used = 0, 0.0
+    """Ranges of consecutive sizes that fit the room, as few as possible and about equal."""
+    start, used, left = 0, 0.0, sum(sizes)
     for at, size in enumerate(sizes):
-        if at > start and used + size > room:
+        share = left / ceil(left / room) if left > room else room
+        if at > start and (used + size > room or used >= share):
             yield start, at
-            start, used = at, 0.0
+            start, used, left = at, 0.0, left - used
         used += size
     yield start, len(sizes)

@@ -33,7 +33,7 @@ class Article(Writer):
 
     def formula(self, node: Node, room: float | None = None) -> str:
         """TeX breaks a formula only outside brackets, so a long one gets more places."""
-        room = room or self.MEASURE / 3
+        room = room or self.MEASURE / 2
         lines = wrap(self.printer.box(node, True), room, room)
         return "$" + r" \allowbreak ".join(map(self.printer.finish, lines)) + "$"
 
