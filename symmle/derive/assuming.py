@@ -39,7 +39,9 @@ class Decider:
         if known is not None or not self._assumable(node):
             return known
         for direction, claim in ((1, b.rel(node, ">=", ZERO)), (-1, b.rel(node, "<=", ZERO))):
-            if judge(self.task.holds(claim)).status == "checked" and self._assume(node, direction):
+            if judge(self.task.holds(claim), prove=False).status == "checked" and self._assume(
+                node, direction
+            ):
                 return direction
         return None
 

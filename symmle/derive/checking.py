@@ -13,7 +13,7 @@ def check(steps: Iterable[Step]) -> None:
     """Raise `Unsolved` unless every claim of every step is proved or checked."""
     for step in steps:
         for claim in step.claims():
-            verdict = judge(claim)
+            verdict = judge(claim, prove=False)
             if verdict.status not in ("proved", "checked"):
                 found = "was refuted" if verdict.status == "refuted" else "could not be verified"
                 raise Unsolved(f"a line of the {step.kind} step ({step.rule}) {found}")

@@ -14,7 +14,14 @@ from symmle.derive.forms import recognized, simplest
 from symmle.derive.names import hat
 from symmle.derive.sums import statistics
 from symmle.derive.task import Finding, Task
-from symmle.derive.values import approximation, close_value, exact_value, quantities, unfolded
+from symmle.derive.values import (
+    approximation,
+    close_value,
+    exact_value,
+    quantities,
+    short_number,
+    unfolded,
+)
 from symmle.errors import Unsolved
 from symmle.notation import build as b
 from symmle.notation import sets
@@ -71,9 +78,10 @@ class Conclusion:
         return unfolded(shown[unknown], self.domain(shown), self.known)
 
     def _exact(self, value: Node, domain: Domain) -> Node | None:
-        if not self.finding.exact:
-            return None
         exact = exact_value(value, domain)
+        # Beside long decimals, a short number is an end of a range.
+        if not self.finding.exact and short_number(value, domain) is None:
+            return None
         if exact.leaves() or size(exact) > _MAX_EXACT:
             return None
         number = b.literal(exact)
@@ -98,9 +106,9 @@ class Conclusion:
             "conditions": stated(finding.conditions),
         }
         if finding.outcome == "none" or not finding.points:
-            rule = "none" if finding.outcome == "none" else "equations"
+            rule = "equations" if finding.outcome == "unique" else finding.outcome
             return Step("conclusion", f"conclusion/{rule}", facts)
-        facts["best"] = [self._best(point) for point in finding.points if self._is_finite(point)]
+        facts["best"] = [self._best(point) for point in finding.points if self._is_attained(point)]
         if finding.outcome == "many":
             return Step("conclusion", "conclusion/many", facts | self._many())
         [point] = finding.points
@@ -148,11 +156,12 @@ class Conclusion:
             "conditions": stated(self.finding.conditions),
         }
 
-    def _is_finite(self, point: Mapping[Sym, Node]) -> bool:
+    def _is_attained(self, point: Mapping[Sym, Node]) -> bool:
         ends = self.finding.interval and any(
             end == point[u] for u in point for end in _open_ends(self.task.domain.ranges[u])
         )
-        return not (ends or self.finding.ridge or any(map(infinite, point.values())))
+        outside = ends or self.finding.ridge or any(map(infinite, point.values()))
+        return self.finding.attained and not outside
 
     def _best(self, point: Mapping[Sym, Node]) -> Maximizes:
         hats = {unknown: hat(unknown) for unknown in self.task.unknowns}

@@ -60,6 +60,7 @@ class Root(Struct, frozen=True):
     high: int | None
     before: int
     after: int
+    simple: bool = True
 
     @property
     def inside(self) -> bool:
@@ -261,7 +262,7 @@ class _Analysis:
             above = below * (-1) ** times
             before, after = (below, above) if rising else (above, below)
             value = None if root.outside else self._value(u, root.u)
-            yield replace(root, value=value, before=before, after=after)
+            yield replace(root, value=value, before=before, after=after, simple=times == 1)
             below = above
 
     def _value(self, u: Node, root: Node) -> Node:

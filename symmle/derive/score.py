@@ -9,7 +9,7 @@ from symmle.notation import build as b
 from symmle.notation.calculus import derivative
 from symmle.notation.rational import together
 from symmle.notation.tidy import size
-from symmle.notation.tree import Add, Deriv, Div, Mul, Neg, Node, Stat, Sym, walk
+from symmle.notation.tree import Add, Call, Deriv, Div, Mul, Node, Pow, Stat, Sym, walk
 from symmle.results.steps import Step
 
 
@@ -22,16 +22,18 @@ def first(task: Task, by: Sym) -> tuple[Step, Node]:
     """The step that differentiates the objective, and the score that it arrives at."""
     task = task.inside()
     raw, termwise, score = _forms(task, task.objective, by)
-    lines: list[Line] = [slope(task, by), ("normal", raw), ("normal", termwise), score]
+    chained = any(
+        inner.has(by) and inner != by
+        for node in walk(task.objective)
+        if isinstance(node, Call | Pow)
+        for inner in node.children()
+    )
+    lines: list[Line] = [slope(task, by), ("normal" if chained else "full", raw)]
+    lines += [("normal", termwise), score]
     facts = {
         "by": by,
         "derivative": task.holds(chain(lines, task.detail)),
-        "chain_rule": any(
-            isinstance(factor, Neg)
-            for node in walk(raw)
-            if isinstance(node, Mul)
-            for factor in node.factors[1:]
-        ),
+        "chain_rule": chained,
         "partial": len(task.head.args) > 1,
         "digamma": next((node for node in walk(score) if b.argument(node, "digamma")), None),
     }

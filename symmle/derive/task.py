@@ -105,7 +105,8 @@ class Finding(Struct, frozen=True):
     For a general sample the points are valid where `conditions` hold; without a closed form there
     are none. `stationary` says that the derivatives vanish at the maximizer. Steps define any
     further symbols that the points use in `definitions`. Along an interval, `ridge` gives the unknowns
-    that move with the others; the points leave them out.
+    that move with the others; the points leave them out. A maximum is not `attained` if the
+    density, as written, takes the lower value at a jump.
     """
 
     outcome: Literal["unique", "many", "none"]
@@ -118,6 +119,7 @@ class Finding(Struct, frozen=True):
     conditions: tuple[Node, ...] = ()
     definitions: Mapping[Node, Node] = {}
     ridge: Mapping[Sym, Node] = {}
+    attained: bool = True
 
     def after(self, *steps: Step, conditions: Sequence[Node] = ()) -> Finding:
         """With the steps that led to the argument, and what they assumed."""

@@ -23,6 +23,8 @@ from symmle.results.claims import Given, Holds, Solves
 from symmle.results.steps import Step
 from symmle.verify.signs import Sign, proves
 
+_MAX_SUBSTITUTED = 3  # unknowns; with more, a general sample's cases multiply beyond reading
+
 
 def maximize(task: Task, equation: Node, bounds: Sequence[Node], rest: Solver) -> Finding | None:
     assert isinstance(equation, Rel)
@@ -34,6 +36,8 @@ def maximize(task: Task, equation: Node, bounds: Sequence[Node], rest: Solver) -
         found = _Lagrange(task, equation, members).finding()
         if found is not None:
             return found if found.outcome == "none" else eliminate(task, others, found, rest)
+    if task.general and len(task.unknowns) > _MAX_SUBSTITUTED:
+        return None
     for member in reversed(members):
         if (value := linear_root(b.sub(*equation.sides), member)) is not None:
             return _substituted(task, equation, {member: task.tidy(value)}, others, rest)

@@ -66,7 +66,7 @@ def _case(
     rising = possible is Sign.POSITIVE
     lines = [slope(task, task.unknown), reduced]
     claim = special.holds(chain(lines, "full", (">" if rising else "<", ZERO)))
-    if judge(claim).status not in ("proved", "checked"):
+    if judge(claim, prove=False).status not in ("proved", "checked"):
         return None
     end, closed = end_of(task, rising)
     return {

@@ -92,7 +92,9 @@ def _sign_change(task: Task, forms: Sequence[Node], root: Root) -> Step:
         "head": task.head,
         "estimate": estimate,
         "curvature": inside.holds(chain(lines, task.detail)),
-        "there": Holds(chain(there, "full", *decimals, ("<", ZERO)), domain),
+        "there": Holds(chain(there, "full", *decimals, ("<", ZERO)), domain)
+        if root.simple
+        else None,
         "factored": inside.holds(b.equal(score, factored)),
         "before": Holds(b.rel(score, ">", ZERO), before),
         "after": Holds(b.rel(score, "<", ZERO), after),

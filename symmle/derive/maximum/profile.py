@@ -138,6 +138,7 @@ def eliminate(
         (*first.conditions, *second.conditions),
         {**first.definitions, **letters, **second.definitions},
         {**ridge, **second.ridge},
+        first.attained and second.attained,
     )
 
 

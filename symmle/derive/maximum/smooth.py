@@ -11,6 +11,7 @@ from symmle.derive.roots import Zeros, zeros
 from symmle.derive.sums import separate
 from symmle.derive.task import Finding, Task
 from symmle.derive.values import with_numbers
+from symmle.errors import Unsolved
 from symmle.notation import build as b
 from symmle.notation.tree import ZERO, Call, Cases, Interval, Node, walk
 from symmle.results.claims import Given
@@ -32,7 +33,10 @@ def is_smooth(node: Node, *unknowns: Node) -> bool:
 def maximize(task: Task) -> Finding | None:
     if not isinstance(task.range, Interval) or not is_smooth(task.objective, task.unknown):
         return None
-    step, score = derivatives.first(task, task.unknown)
+    try:
+        step, score = derivatives.first(task, task.unknown)
+    except Unsolved:
+        return None
     conditions = _typical(task, score)
     typical = task.assuming(*conditions)
     for forms in _rewritings(typical, score):
