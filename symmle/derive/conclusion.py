@@ -44,7 +44,8 @@ class Conclusion:
         task = replace(task, domain=task.domain.define(finding.definitions))
         self.task, self.finding = task.assuming(*finding.conditions), finding
         self.known = frozenset(quantity.symbol for quantity in task.problem.known)
-        self._familiar = cache(lambda value: recognized(value, self.task.domain, self.known))
+        kept = self.known | {hat(unknown) for unknown in task.unknowns}
+        self._familiar = cache(lambda value: recognized(value, self.task.domain, kept))
 
     def domain(self, point: Mapping[Sym, Node]) -> Domain:
         """The domain in which each hatted unknown has its value at this point."""

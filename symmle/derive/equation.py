@@ -14,7 +14,7 @@ from symmle.derive.values import approximation
 from symmle.notation import build as b
 from symmle.notation.rational import Ring, together
 from symmle.notation.tidy import positive_first, size
-from symmle.notation.tree import REALS, ZERO, Neg, Node, Num, Rel, Relation, Sym, walk
+from symmle.notation.tree import REALS, ZERO, Neg, Node, Rel, Relation, Sym
 from symmle.results.claims import Given, Holds, Solves
 from symmle.results.steps import Step
 from symmle.verify.signs import Sign
@@ -80,9 +80,8 @@ def _cleared(task: Task, score: Node) -> tuple[Node, list[Rel]]:
     content, _ = ring.factors(common)
     common /= ring.constant(content)
     products = [top * (common / bottom) for top, bottom in fractions]
-    decimal = any(isinstance(node, Num) and node.places for node in walk(score))
-    scale = 1 if decimal else lcm(*(ring.factors(p)[0].denominator for p in products))
-    cleared = [_as_decimals(ring.factored(p * scale), decimal, task) for p in products]
+    scale = 1 if ring.decimal else lcm(*(ring.factors(p)[0].denominator for p in products))
+    cleared = [ring.factored(product * scale) for product in products]
     multiplier = ring.factored(common * scale)
     lines = []
     if len(terms) == 2 and isinstance(terms[0], Neg) != isinstance(terms[1], Neg):
@@ -98,13 +97,6 @@ def _cleared(task: Task, score: Node) -> tuple[Node, list[Rel]]:
     if sum(map(size, opened)) <= _MAX_EXPANDED:
         lines.append(b.equal(*opened))
     return multiplier, lines
-
-
-def _as_decimals(node: Node, wanted: bool, task: Task) -> Node:
-    terms = task.tidy.terms(node)
-    for term in terms:
-        term.decimal = wanted
-    return task.tidy.sum(terms)
 
 
 def _polynomial(task: Task, zeros: Zeros, u: Node) -> Node:

@@ -30,6 +30,7 @@ from symmle.notation.tree import (
     Interval,
     Node,
     Obs,
+    Rel,
     Stat,
     Sym,
     substitute,
@@ -81,7 +82,8 @@ class _Builder:
             )
             domain = self.domain.define({self.head: whole})
             return Likelihood((step,), self.head, ((whole, ONE),), (), domain)
-        conditions = tuple(c for c in conditions if not proves(c, _loose(self.domain)))
+        loose = _loose(self.domain)
+        conditions = tuple(self._unknown_first(c) for c in conditions if not proves(c, loose))
         indicators = [b.call("indicator", condition) for condition in conditions]
         symbols, densities, powers = self._factors(indicators)
         whole = self._whole(powers, indicators)
@@ -97,6 +99,7 @@ class _Builder:
             "discrete": all(sample.discrete for sample in self.problem.samples),
             "groups": any(sample.groups for sample in self.problem.samples),
             "indicators": bool(indicators),
+            "extremes": [(s, s.op) for s in statistics(b.add(*conditions)) if size(s) == 1],
             "cells": self.cells,
             "letters": [Given(b.equal(name, meaning)) for name, meaning in letters.items()],
             "counts": all(isinstance(m, Stat) and m.op == "count" for m in letters.values()),
@@ -114,6 +117,14 @@ class _Builder:
             steps.append(Step("likelihood", "likelihood/numbers", facts))
         domain = domain.define({self.head: self.products.tree(powers)})
         return Likelihood(tuple(steps), self.head, tuple(powers), conditions, domain)
+
+    def _unknown_first(self, condition: Node) -> Node:
+        """θ ≥ x₍ₙ₎ for x₍ₙ₎ ≤ θ."""
+        if isinstance(condition, Rel) and not condition.sides[0].has(*self.unknowns):
+            return Rel(
+                condition.sides[::-1], tuple(sets.FLIPPED[r] for r in condition.relations[::-1])
+            )
+        return condition
 
     def _whole(self, powers: Sequence[Power], indicators: Sequence[Node]) -> Node:
         return b.mul(self.products.tree(powers), *indicators)
@@ -205,7 +216,7 @@ class _Builder:
             if sample.rows is not None:
                 count = exact_value(count, self.domain)
                 self.cells += (
-                    [{"value": value, "count": count, "once": count == ONE}]
+                    [{"value": value, "count": count, "times": b.literal(count)}]
                     if count != ZERO
                     else []
                 )

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from symmle.errors import Unsolved
 from symmle.notation import build as b
-from symmle.notation.tidy import tidy
+from symmle.notation.tidy import Tidy, tidy
 from symmle.notation.tree import (
     ONE,
     PI,
@@ -99,7 +99,9 @@ def derivative(node: Node, by: Sym) -> Node:
 
 
 def _inner(node: Node, by: Sym) -> Node:
-    return tidy(derivative(node, by), (by,))
+    """An inner derivative, tidied. A bracket keeps its sign outside: −(xᵢ − x̄)."""
+    raw, tidier = derivative(node, by), Tidy((by,))
+    return tidier(raw) if isinstance(raw, Add) else tidier.product(tidier.term(raw))
 
 
 def _chain(*parts: Node) -> Node:

@@ -38,6 +38,7 @@ class Ring:
         self._roots: dict[Node, int] = {}  # each atom's base, and which root of it the atom is
         self._brackets: list[Add] = []
         self._seen: set[Node] = set()
+        self.decimal = False  # whether the author wrote decimals
         for node in nodes:
             self._gather(node, Fraction(1))
         self.atoms = tuple(
@@ -112,7 +113,9 @@ class Ring:
         for poly in (top, self.one if bottom is None else bottom):
             content, found = self.factors(poly)
             sides.append(b.mul(b.number(content), *(b.power(f, k) for f, _, k in found)))
-        return self.tidy(b.div(*sides))
+        term = self.tidy.term(b.div(*sides))
+        term.decimal = self.decimal and not any(isinstance(base, Add) for base in term.powers)
+        return self.tidy(self.tidy.product(term))
 
     def _as_written(self, factor: Poly) -> tuple[Node, Poly]:
         if len(factor) > 1:
@@ -126,6 +129,7 @@ class Ring:
     def _gather(self, node: Node, exponent: Fraction) -> None:
         if exponent.denominator == 1:
             if node in self._seen or isinstance(node, Num):
+                self.decimal |= isinstance(node, Num) and node.places > 0
                 return
             self._seen.add(node)
             if isinstance(node, Add | Neg | Mul | Div) and node not in self._opaque:

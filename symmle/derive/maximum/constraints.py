@@ -78,6 +78,7 @@ class _Lagrange:
         self.task = replace(free, domain=free.domain.ranging(self.multiplier, REALS))
         self.gap = b.add(equation.sides[0], *map(b.neg, b.terms(equation.sides[1])))
         self.decide = Decider(free)
+        self.harmless: list[Node] = []  # that a cell is not empty, where its probability may be 0
 
     def finding(self) -> Finding | None:
         task, multiplier = self.task, self.multiplier
@@ -117,11 +118,16 @@ class _Lagrange:
         steps = self._steps(scores, curvatures, along, total, value, point)
         if any(sets.ends(task.domain.ranges[u]).low_open for u in absent):
             return Finding("none", steps)
-        return Finding("unique", steps, (point,), conditions=tuple(self.decide.conditions))
+        needed = [c for c in self.decide.conditions if c not in self.harmless]
+        return Finding("unique", steps, (point,), conditions=tuple(needed))
 
     def _concave(self, unknown: Sym, slope: Node, curvature: Node) -> bool:
+        before = len(self.decide.conditions)
         for coefficient in self.task.tidy.grouped(slope, self.task.unknowns).values():
             self.decide.certain(coefficient)
+        hull = sets.ends(self.task.domain.ranges[unknown])
+        if hull.low == ZERO and not hull.low_open:
+            self.harmless += self.decide.conditions[before:]
         return self.decide.task.sign(curvature) is Sign.NEGATIVE
 
     def _inside(self, unknown: Sym, value: Node) -> bool:
@@ -190,6 +196,7 @@ class _Lagrange:
                 for u, c in curvatures.items()
             ],
             "absent": absent,
+            "empty": bool(self.harmless),
         }
         return (
             Step("derivative", "constraints/lagrangian", derivative),
