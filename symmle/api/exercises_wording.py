@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
@@ -24,12 +24,6 @@ from symmle.results.steps import Step, Table
 
 # The steps that only say what is given.
 _GIVEN = {f"model/{r}" for r in ("likelihood", "several", "model", "data", "groups", "summary")}
-# The last part that each kind of step belongs to.
-_PART_OF = {
-    **dict.fromkeys(("model", "likelihood", "log-likelihood"), "likelihood"),
-    **dict.fromkeys(("derivative", "solution"), "estimator"),
-    "maximum": "maximum",
-}
 
 
 class Lettered(Struct, frozen=True):
@@ -39,7 +33,7 @@ class Lettered(Struct, frozen=True):
 
 
 def statement(plan: Plan, variant: Variant, number: int, settings: Settings, key: bool) -> Part:
-    """The exercise as a sheet has it; with `key`, followed by its solution part by part."""
+    """The exercise as a sheet has it; with `key`, followed by its solution."""
     parts = [
         Lettered(letter, name, build.decimal(points))
         for letter, (name, points) in zip("abcde", plan.points.items(), strict=False)
@@ -48,7 +42,7 @@ def statement(plan: Plan, variant: Variant, number: int, settings: Settings, key
         "number": number,
         "parts": parts,
         "total": build.decimal(sum(plan.points.values(), Fraction())),
-        "answers": _answers(parts, _working(variant)) if key else (),
+        "working": _working(variant) if key else (),
     }
     return word("exercises/exercise", facts, settings, variant.problem.notation)
 
@@ -72,7 +66,7 @@ def _facts(variant: Variant) -> dict[str, Any]:
         "formula": all(estimate.estimator for estimate in derivation.estimates),
         "numerical": not all(estimate.exact for estimate in derivation.estimates),
         "proved": derivation.maximum == "proved",
-        "discrete": all(sets.is_discrete(parameter.range) for parameter in problem.parameters),
+        "finite": all(sets.members(parameter.range) for parameter in problem.parameters),
     }
 
 
@@ -85,30 +79,6 @@ def _table(sample: Sample) -> Table:
         for name, column in rows.columns.items()
     )
     return Table((Sym(scope.index), *map(build.number, range(1, len(order) + 1))), tuple(columns))
-
-
-def _answers(
-    parts: Sequence[Lettered], steps: Sequence[Step]
-) -> list[tuple[list[str], list[Step]]]:
-    """The steps in runs, each with the letters of the parts that it answers."""
-    order = [*dict.fromkeys(_PART_OF.values()), "value"]
-    runs: dict[str, list[Step]] = {name: [] for name in order}
-    reached = 0
-    for step in steps:
-        reached = max(reached, order.index(_PART_OF.get(step.kind, "value")))
-        runs[order[reached]].append(step)
-    answers: list[tuple[list[str], list[Step]]] = [([], [])]
-    for name, run in runs.items():
-        if all(answers[-1]):
-            answers.append(([], []))
-        answers[-1][0].extend(
-            p.letter for p in parts if (p.name if p.name in runs else "value") == name
-        )
-        answers[-1][1].extend(run)
-    if len(answers) > 1 and not all(answers[-1]):
-        for earlier, rest in zip(answers[-2], answers.pop(), strict=True):
-            earlier += rest
-    return answers
 
 
 def questions(plan: Plan, variant: Variant, name: str, settings: Settings) -> dict[str, Question]:

@@ -40,7 +40,7 @@ class Simulated(Struct, frozen=True, eq=False):
 
 
 class Draw(Struct, frozen=True, eq=False):
-    known: Mapping[Sym, Node]
+    known: Mapping[Node, Node]
     samples: tuple[Simulated, ...]
 
     def fingerprint(self, ordered: bool) -> bytes:

@@ -22,7 +22,7 @@ from symmle.problem.files import read_toml
 from symmle.problem.records import Problem, Quantity, Sample
 from symmle.problem.supports import Splitter
 
-PARTS = {"likelihood": 2, "estimator": 3, "maximum": 2, "value": 1, "functions": 1}
+PARTS = {"likelihood": 2, "estimator": 3, "value": 1, "maximum": 2, "functions": 1}
 MAX_SIZE = 10_000
 NICE_DENOMINATOR = 12
 

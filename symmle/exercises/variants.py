@@ -28,6 +28,7 @@ from symmle.results.steps import Derivation
 
 MAX_ATTEMPTS = 3000  # draws for one student
 _PILOTS = 7
+_MAJORITY = 3
 _MAX_LISTED = 40  # more discrete observations than this are given as counts
 _MAX_NUMERATOR = 1000
 _SUMMARY_DIGITS = 6
@@ -38,6 +39,7 @@ class Argument(Struct, frozen=True):
 
     maximum: str | None
     moves: frozenset[str]
+    formula: bool
     on_edge: bool
 
 
@@ -68,7 +70,7 @@ def argument_of(variant: Variant) -> Argument | None:
     if derivation.outcome != "unique":
         return None
     moves = frozenset(step.rule for step in derivation.steps if step.kind == "maximum")
-    known = {quantity.symbol: quantity.value for quantity in variant.problem.known}
+    known: dict[Node, Node] = {q.symbol: q.value for q in variant.problem.known if q.value}
     ranges = {parameter.symbol: parameter.range for parameter in variant.problem.parameters}
     edges = (
         estimate.value == evaluate.value(end, evaluate.Point(definitions=known))
@@ -76,7 +78,8 @@ def argument_of(variant: Variant) -> Argument | None:
         if not sets.is_discrete(ranges[estimate.symbol])
         for end in sets.ends(ranges[estimate.symbol]).children()
     )
-    return Argument(derivation.maximum, moves, any(edges))
+    formula = all(estimate.estimator for estimate in derivation.estimates)
+    return Argument(derivation.maximum, moves, formula, any(edges))
 
 
 def pattern_of(plan: Plan, seed: int, options: Options) -> Pattern:
@@ -89,7 +92,10 @@ def pattern_of(plan: Plan, seed: int, options: Options) -> Pattern:
         last = variant.derivation
         if argument := argument_of(variant):
             found.append((argument, last))
-        if len(found) == _PILOTS or number == (3 if found else 1) * _PILOTS:
+        settled = (
+            argument and not argument.on_edge and [a for a, _ in found].count(argument) == _MAJORITY
+        )
+        if settled or number == (2 if found else 1) * _PILOTS:
             break
     if last is None:
         raise ProblemError(
@@ -131,7 +137,7 @@ def _small(value: Fraction | None, denominator: int) -> bool:
 
 
 def fair(plan: Plan, pattern: Pattern, variant: Variant) -> bool:
-    values = (e.exact and exact(e.exact) for e in variant.derivation.estimates)
+    values = (exact(e.exact) if e.exact else None for e in variant.derivation.estimates)
     nice = plan.nice is None or all(_small(value, plan.nice) for value in values)
     return nice and argument_of(variant) == pattern.argument
 
@@ -141,7 +147,10 @@ def _entries(plan: Plan, drawn: Draw) -> dict[str, Any]:
     problem = plan.problem
     entries = {key: value for key, value in plan.entries.items() if key not in EXERCISE_KEYS}
     if drawn.known:
-        entries["known"] = [f"{problem.spelled[s]} = {plain(v)}" for s, v in drawn.known.items()]
+        entries["known"] = [
+            f"{problem.spelled[known.symbol]} = {plain(drawn.known[known.symbol])}"
+            for known in problem.known
+        ]
     blocks = [
         {key: value for key, value in block.items() if key not in DATA_KEYS + FILE_KEYS}
         | _observed(sample, simulated, block, drawn)

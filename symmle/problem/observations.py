@@ -189,7 +189,7 @@ class Observations:
             name = self.sample.variable.name
             return f'; write a condition, "{name} > {text[:-1]}" or "{name} >= {text[:-1]}"'
         if bounds := re.fullmatch(r"([\d.]+) *- *([\d.]+)", text):
-            return f'; write a condition such as "{bounds[1]} <= {self.symbols[0].name} <= {bounds[2]}"'
+            return f'; write "{bounds[1]} <= {self.symbols[0].name} <= {bounds[2]}"'
         if self.words:
             return " or a word of the model" + nearest(text, self.words)
         return "; `labels` gives numbers to words" if text[:1].isalpha() else ""

@@ -63,6 +63,8 @@ class Quantities:
         return substitute(node, self.values)
 
     def add(self, symbol: Sym, role: Role, spelling: str | None = None) -> None:
+        if symbol.accent:
+            raise ProblemError("a declared name cannot have a hat, bar or star", span=symbol.span)
         name = symbol.name.removesuffix("^2")
         for twin in (Sym(name), Sym(f"{name}^2")):
             if twin in self.roles:

@@ -11,7 +11,7 @@ CANVAS = """Student,ID,SIS User ID,SIS Login ID,Section,Quiz 1 (17)
 "Müller, Jörg",77,S200,jmueller,A,
 "Student, Test",999,,4f2a,A,
 """
-MOODLE = "First name,Last name,ID number,Email address\nNgozi,Okafor,S100,n@u.test\nJörg,Müller,,jm@u.test\n"
+MOODLE = "First name,Last name,ID number,Email\nNgozi,Okafor,S100,n@u\nJörg,Müller,,jm@u\n"
 BLACKBOARD = (
     '"Last Name"\t"First Name"\t"Username"\t"Student ID"\n"Okafor"\t"Ngozi"\t"no"\t"S100"\n'
 )

@@ -1,6 +1,8 @@
 import csv
 import json
 import re
+import subprocess
+import sys
 import tomllib
 import zipfile
 from fractions import Fraction
@@ -10,6 +12,7 @@ from xml.etree import ElementTree
 import pytest
 from click.testing import CliRunner
 
+from symmle import workers
 from symmle.cli import group
 from symmle.derive.options import Options
 from symmle.exercises import bank
@@ -18,6 +21,16 @@ from symmle.exercises.plans import read_plan
 from symmle.exercises.variants import solved
 
 COIN = 'model = "Bernoulli(p)"\n[vary]\np = [0.3, 0.5]\nn = [8, 10]\n'
+
+
+@pytest.fixture(scope="module", autouse=True)
+def in_this_process():
+    """Each new worker would warm up for longer than these sets take."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(
+            workers, "run", lambda job, items, *_: [workers.guarded(job, i) for i in items]
+        )
+        yield
 
 
 def symmle(*arguments):
@@ -97,7 +110,7 @@ def test_keys_are_marked_correct(issued):
 
 def test_a_corrupted_key_and_a_neighbours_key_are_marked_wrong(issued, tmp_path):
     key = (issued / "keys/001.md").read_text(encoding="utf-8")
-    flipped = written(tmp_path / "001.md", key.replace(r"- \frac", r"+ \frac"))
+    flipped = written(tmp_path / "001.md", re.sub(r"(?<=[ =])-(?= ?[\\\d])", "+", key))
     copied = written(tmp_path / "002.md", key)
     assert verdicts(issued, flipped, copied) == ["wrong"] * 4
 
@@ -123,7 +136,9 @@ def test_sheets_and_keys_compile(tmp_path, pdflatex):
 def test_the_seed_decides_the_bytes(tmp_path):
     coin = written(tmp_path / "coin.toml", COIN)
     first = contents(make(tmp_path / "a", coin, "--count", 4, "--seed", 5))
-    assert first == contents(make(tmp_path / "b", coin, "--count", 4, "--seed", 5, "--jobs", 1))
+    command = [sys.executable, "-m", "symmle", "exercises", coin, "--count=4", "--seed=5"]
+    subprocess.run([*command, "-o", tmp_path / "b"], check=True, capture_output=True)
+    assert first == contents(tmp_path / "b")
     assert first != contents(make(tmp_path / "c", coin, "--count", 4, "--seed", 6))
 
 
