@@ -8,6 +8,7 @@ from itertools import combinations, pairwise, product
 from symmle.derive.assuming import Undecided
 from symmle.derive.maximum.smooth import is_smooth
 from symmle.derive.roots import inverse
+from symmle.derive.sums import varies
 from symmle.notation import build as b
 from symmle.notation.order import infinite
 from symmle.notation.rational import Ring
@@ -49,8 +50,8 @@ def _rebuilt(node: Node, change: Callable[[Node], Node]) -> Node:
 
 
 def taken(node: Node, holds: Callable[[Node], bool], *leaves: Node) -> Node:
-    """The branch that is taken, wherever the choice depends on `leaves` outside a statistic."""
-    if isinstance(node, Stat) or is_smooth(node, *leaves):
+    """The branch that is taken, wherever the choice depends on `leaves` and not on the row."""
+    if is_smooth(node, *leaves) or (isinstance(node, Stat) and any(map(varies, _switches(node)))):
         return node
     for condition, value in alternatives(node):
         if condition is None or holds(condition):

@@ -3,21 +3,36 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from itertools import pairwise
+from fractions import Fraction
+from itertools import pairwise, product
+from math import prod
 
 from symmle.derive.assuming import Undecided
 from symmle.derive.logs import expanded
 from symmle.derive.maximum import heights
-from symmle.derive.maximum.branches import taken, truth
+from symmle.derive.maximum.branches import truth
 from symmle.derive.sums import separate
 from symmle.derive.task import Finding, Task
 from symmle.notation import build as b
 from symmle.notation import sets
 from symmle.notation.order import approximate
 from symmle.notation.rational import Ring
-from symmle.notation.tree import Cases, Fn, Integers, Logic, Node, Rel, Stat, substitute, walk
+from symmle.notation.tree import (
+    Cases,
+    Fn,
+    Integers,
+    Logic,
+    Matrix,
+    Node,
+    Rel,
+    Stat,
+    substitute,
+    walk,
+)
 from symmle.results.steps import Step, Table
 from symmle.verify.signs import Sign, balls, unfolded
+
+_MAX_JOINED_POWER = 4
 
 
 def maximize(task: Task) -> Finding | None:
@@ -26,24 +41,18 @@ def maximize(task: Task) -> Finding | None:
     return tabulated(task, most)
 
 
-def tabulated(task: Task, most: int) -> Finding | None:
-    values = task.range
-    if isinstance(values, Integers) and not task.general:
-        with suppress(Undecided):
-            values = heights.whole_range(task)
-    places = sets.members(values, most)
-    if not places or task.fixed:
-        return None
+def tabulated(task: Task, most: int = sets.MAX_MEMBERS) -> Finding | None:
+    """For one unknown or several, if they have at most so many values together."""
     with suppress(Undecided):
+        places = _places(task, most)
         if task.general:
             return _general(task, places)
+        conditions = [c for c in task.domain.conditions if c.has(*task.unknowns)]
         possible = [
             place
             for place in places
             if all(
-                truth(balls.bind(c, {task.unknown: place}), task.domain)
-                for c in task.domain.conditions
-                if c.has(task.unknown)
+                truth(balls.bind(c, heights.point(task, place)), task.domain) for c in conditions
             )
         ]
         if possible:
@@ -51,14 +60,29 @@ def tabulated(task: Task, most: int) -> Finding | None:
     return None
 
 
+def _places(task: Task, most: int) -> tuple[Node, ...]:
+    if task.fixed:
+        raise Undecided
+    if len(task.unknowns) == 1:
+        whole = isinstance(task.range, Integers)
+        choices = [sets.members(heights.whole_range(task) if whole else task.range, most) or ()]
+    else:
+        choices = [sets.members(task.domain.ranges[u], most) or () for u in task.unknowns]
+    if not 0 < prod(map(len, choices)) <= most:
+        raise Undecided
+    return tuple(Matrix(row, len(row)) if row[1:] else row[0] for row in product(*choices))
+
+
 def _general(task: Task, places: tuple[Node, ...]) -> Finding:
     """A formula for each value, and where they share one statistic, the stretch that each wins."""
-    if len(places) > heights.MAX_SHOWN:
+    if len(places) > heights.MAX_SHOWN or task.unknowns[1:]:
         raise Undecided
     head, formula = heights.function(task)
     rows = []
     for place in places:
-        line = b.equal(Fn(head.name, (place,), head.given), task.tidy(_at(formula, task, place)))
+        line = b.equal(
+            heights.named(head, task, place), task.tidy(heights.at(formula, task, place))
+        )
         rows.append((place, task.holds(line)))
     facts = {"head": head, "unknown": task.unknown, "heights": Table((), tuple(rows))}
     listing = Step("maximum", "maximum/finite-general", facts)
@@ -69,26 +93,12 @@ def _general(task: Task, places: tuple[Node, ...]) -> Finding:
     return Finding("unique", (listing,), points)
 
 
-def _at(formula: Node, task: Task, place: Node) -> Node:
-    there = {task.unknown: place}
-
-    def holds(condition: Node) -> bool:
-        return truth(balls.bind(condition, there), task.domain)
-
-    with suppress(Undecided):
-        formula = taken(formula, holds, task.unknown)
-    return balls.bind(formula, there)
-
-
 def _by_thresholds(task: Task, places: tuple[Node, ...]) -> Finding:
     """Each value beats the one before it from a threshold on, and the thresholds are in order."""
     if any(approximate(place) is None for place in places):
         raise Undecided
     ordered = sorted(places, key=lambda place: approximate(place) or 0)
-    objective = separate(
-        expanded(task.objective, [task.unknown], task.domain), [task.unknown], task.domain
-    )
-    duels = [_duel(task, objective, *pair) for pair in pairwise(ordered)]
+    duels = [_duel(task, *pair) for pair in pairwise(ordered)]
     statistic, _, rising = duels[0]
     cuts = [cut for _, cut, _ in duels]
     wanted = Sign.POSITIVE if rising else Sign.NEGATIVE
@@ -111,10 +121,38 @@ def _by_thresholds(task: Task, places: tuple[Node, ...]) -> Finding:
     return Finding("unique", (step,), ({task.unknown: point},))
 
 
-def _duel(task: Task, objective: Node, first: Node, second: Node) -> tuple[Node, Node, bool]:
+def _height(task: Task, place: Node) -> Node:
+    """The objective at a place, as a sum over the statistics."""
+    objective = expanded(task.objective, [task.unknown], task.domain)
+    objective = separate(objective, [task.unknown], task.domain)
+    there = expanded(heights.at(objective, task, place), [], task.domain)
+    return unfolded(there, task.domain)
+
+
+def _joined(node: Node, task: Task) -> Node:
+    """With the logarithms of numbers that share a factor joined: n ln 0.8 − n ln 0.5 = n ln(8/5)."""
+    products: dict[Node, Fraction] = {}
+    others = []
+    for term in task.tidy.terms(task.tidy.expand(node)):
+        logs = [
+            (f, b.literal(arg))
+            for f, k in term.powers.items()
+            if k == 1 and (arg := b.argument(f, "log"))
+        ]
+        whole = term.coefficient.denominator == 1 and abs(term.coefficient) <= _MAX_JOINED_POWER
+        if whole and len(logs) == 1 and (value := logs[0][1]):
+            del term.powers[logs[0][0]]
+            power, term.coefficient = int(term.coefficient), Fraction(1)
+            factor = task.tidy.product(term)
+            products[factor] = products.get(factor, Fraction(1)) * value**power
+        else:
+            others.append(task.tidy.product(term))
+    return task.tidy(b.add(*(b.mul(f, b.log(b.number(p))) for f, p in products.items()), *others))
+
+
+def _duel(task: Task, first: Node, second: Node) -> tuple[Node, Node, bool]:
     """A statistic, the value at which two places tie, and whether the second wins above it."""
-    gap = unfolded(b.sub(_at(objective, task, second), _at(objective, task, first)), task.domain)
-    gap = task.tidy.expand(gap)
+    gap = task.tidy.expand(b.sub(*(_height(task, place) for place in (second, first))))
     ring = Ring(gap)
     top, bottom = ring.fraction(gap)
     found = [atom for atom in ring.atoms_of(top) if any(isinstance(p, Stat) for p in walk(atom))]
@@ -130,7 +168,11 @@ def _duel(task: Task, objective: Node, first: Node, second: Node) -> tuple[Node,
         or not (direction := task.sign(b.div(ring.tree(parts[1]), ring.tree(bottom)))).strict
     ):
         raise Undecided
-    cut = ring.factored(-parts[0], parts[1])
+    side = 1 if direction is Sign.POSITIVE else -1
+    above, below = (
+        _joined(b.div(ring.tree(p * side), ring.tree(bottom)), task) for p in (-parts[0], parts[1])
+    )
+    cut = task.tidy(b.div(above, below))
     if not heights.is_finite(substitute(cut, {total.scope.size: b.number(1)}), task):
         raise Undecided
     if total.op == "sum" and cut.has(total.scope.size):

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from functools import partial
 from math import inf
+from typing import Any
 
 from flint import fmpq
 from msgspec import Struct
@@ -15,12 +16,24 @@ from symmle.derive.chains import chain
 from symmle.derive.maximum.branches import taken, truth
 from symmle.derive.sums import statistics
 from symmle.derive.task import Finding, Task
-from symmle.derive.values import with_numbers
+from symmle.derive.values import exact_value, with_numbers
 from symmle.notation import build as b
 from symmle.notation.order import infinite
 from symmle.notation.rational import to_fraction
 from symmle.notation.tidy import size
-from symmle.notation.tree import INF, Div, Fn, Integers, Neg, Node, Rel, Relation, walk
+from symmle.notation.tree import (
+    INF,
+    Div,
+    Fn,
+    Integers,
+    Matrix,
+    Neg,
+    Node,
+    Rel,
+    Relation,
+    substitute,
+    walk,
+)
 from symmle.results.claims import Domain
 from symmle.results.steps import Step, Table
 from symmle.verify.domains import constant
@@ -65,20 +78,33 @@ def function(task: Task) -> tuple[Fn, Node]:
     return task.likelihood_head, task.likelihood
 
 
+def point(task: Task, place: Node) -> dict[Any, Node]:
+    """The unknowns' values at a place, which for several of them is a row."""
+    return dict(zip(task.unknowns, place.children() if task.unknowns[1:] else [place], strict=True))
+
+
+def named(head: Fn, task: Task, place: Node) -> Node:
+    return substitute(head, point(task, place))
+
+
+def plain(place: Node, domain: Domain) -> Node:
+    """A place with the data put in, as a decimal if it is one."""
+    value = exact_value(place, domain)
+    number = b.literal(value)
+    return value if number is None else b.decimal(number)
+
+
 def at(formula: Node, task: Task, place: Node) -> Node:
-    """The formula at a value of the unknown, on the branch that is taken there."""
-    there = {task.unknown: place}
-    if not task.general:
-        formula = taken(formula, lambda c: truth(balls.bind(c, there), task.domain), task.unknown)
+    """The formula at a place, on the branch that is taken there."""
+    there = point(task, place)
+    formula = taken(formula, lambda c: truth(balls.bind(c, there), task.domain), *task.unknowns)
     return balls.bind(formula, there)
 
 
 def heights(task: Task, places: Sequence[Node]) -> list[Height]:
     head, formula = function(task)
     formula = with_numbers(formula, task.domain)
-    return [
-        measured(p, Fn(head.name, (p,), head.given), at(formula, task, p), task) for p in places
-    ]
+    return [measured(p, named(head, task, p), at(formula, task, p), task) for p in places]
 
 
 def highest(task: Task, found: Sequence[Height]) -> list[Height]:
@@ -133,18 +159,14 @@ def _line(task: Task, digits: int, height: Height) -> Rel:
         lines.append(height.formula)
     end: list[tuple[Relation, Node]] = [("~=", b.rounded(height.value, digits))]
     if not height.radius:
-        decimal = b.decimal(height.value, digits + 3)
-        fractions = {
-            type(p) for p in walk(height.formula) if b.literal(p) and b.literal(p) % 1
-        } == {Div}
-        short = decimal != b.number(height.value)
-        if short and fractions and height.value.denominator < _MAX_FRACTION:
-            lines, end = [*lines, b.number(height.value), decimal], []
-        elif short or height.value.denominator == 1:
-            if abs(height.value) < _MAX_FRACTION:
-                lines, end = [*lines, decimal], []
-        elif height.value.denominator < _MAX_FRACTION and abs(height.value) < _MAX_FRACTION:
-            lines.append(decimal)
+        exact, decimal = b.number(height.value), b.decimal(height.value, digits + 3)
+        short = max(abs(height.value), height.value.denominator) < _MAX_FRACTION
+        ending = decimal != exact or height.value.denominator == 1
+        written = {type(p) for p in walk(height.formula) if (b.literal(p) or 0) % 1}
+        # A fraction goes with a formula in fractions, and stands in for a decimal that never ends.
+        lines += [exact] if short and (written == {Div} or not ending) else []
+        if ending and abs(height.value) < _MAX_FRACTION:
+            lines, end = [*lines, decimal], []
     return chain(lines, "full", *end)
 
 
@@ -155,18 +177,19 @@ def compared(task: Task, places: Sequence[Node], rule: str, **facts: object) -> 
     head = function(task)[0]
     if best[0].value == (-inf if head == task.head else 0):
         raise Undecided
+    unknown = Matrix(task.unknowns, len(task.unknowns)) if task.unknowns[1:] else task.unknown
     facts |= {
         "head": head,
-        "unknown": task.unknown,
+        "unknown": unknown,
         **table(task, found, best),
         "count": len(found),
-        "winners": [b.equal(task.unknown, height.place) for height in best[:MAX_SHOWN]],
+        "winners": [b.equal(unknown, height.place) for height in best[:MAX_SHOWN]],
         "ties": len(best),
     }
     return Finding(
         "unique" if len(best) == 1 else "many",
         (Step("maximum", rule, facts),),
-        tuple({task.unknown: height.place} for height in best),
+        tuple(point(task, height.place) for height in best),
     )
 
 

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
 from flint import fmpq
-from msgspec.structs import replace
 
 from symmle.derive.assuming import Decider, Undecided
 from symmle.derive.chains import chain
 from symmle.derive.forms import oriented, recognized
 from symmle.derive.logs import expanded
-from symmle.derive.maximum import finite, heights, ratios, smooth
-from symmle.derive.score import differentiate
+from symmle.derive.maximum import finite, heights, neighbours, ratios, smooth
 from symmle.derive.sums import separate
 from symmle.derive.task import Finding, Task
 from symmle.derive.values import approximation, with_numbers
@@ -53,17 +51,21 @@ _MAX_WRITTEN = 60  # nodes; a longer product over the sample keeps its product s
 def maximize(task: Task) -> Finding | None:
     if not isinstance(task.range, Integers):
         return None
+    narrowing: list[Step] = []
+    ways: Sequence[Callable[[Task], Finding]] = [neighbours.maximize]
     if task.range.step == 1:
         task, narrowing = _possible(task.within(heights.whole_range(task)))
-        discrete = task.general or task.fixed or any(_factorials(task.objective, task))
-        ways = (_by_steps, _by_neighbours) if discrete else (_by_neighbours, _by_steps)
-        few = sets.members(task.range, 1) is not None
-        for way in () if few else (_monotone, *ways, _by_tail):
-            with suppress(Undecided, Unsolved, ZeroDivisionError):
-                return way(task).after(*narrowing)
-        finding = finite.tabulated(task, _MAX_SCANNED)
-        return finding and finding.after(*narrowing)
-    return finite.tabulated(task, _MAX_SCANNED)
+        if any(_factorials(task.objective, task)):
+            ways = _monotone, _by_steps, _by_tail
+        elif task.general or task.fixed:
+            ways = _monotone, _by_steps, *ways
+        else:
+            ways = _monotone, *ways, _by_steps, _by_tail
+    for way in ways if sets.members(task.range, 1) is None else ():
+        with suppress(Undecided, Unsolved, ZeroDivisionError):
+            return way(task).after(*narrowing)
+    finding = finite.tabulated(task, _MAX_SCANNED)
+    return finding and finding.after(*narrowing)
 
 
 def _factorials(node: Node, task: Task) -> Iterator[Call]:
@@ -287,7 +289,7 @@ def _turning(task: Task, steps: _Steps) -> Finding:
         size_of = expanded(b.log(steps.formula), [unknown], relaxed.domain)
         slope = relaxed.sign(derivative(size_of, unknown))
     else:
-        slope = _curvature(task)
+        slope = neighbours.bend(task)
     falls = slope in (Sign.NONPOSITIVE if task.general else Sign.NEGATIVE)
     following = substitute(steps.formula, {unknown: b.add(unknown, ONE)})
     short = steps.task.within(Integers(_plus(low, 1, task), _plus(high, -1, task)))
@@ -332,15 +334,6 @@ def _turning(task: Task, steps: _Steps) -> Finding:
     return Finding("many" if tie else "unique", shown, tuple({unknown: p} for p in places))
 
 
-def _curvature(task: Task) -> Sign:
-    """The sign of the objective's second derivative, between the integers too."""
-    if not smooth.is_smooth(task.objective, task.unknown):
-        return Sign.ANY
-    relaxed = task.within(sets.ends(task.range))
-    slope = differentiate(relaxed, task.objective, task.unknown)
-    return relaxed.inside().sign(differentiate(relaxed, slope, task.unknown))
-
-
 def _change_at(steps: _Steps, place: int) -> Holds:
     task, direction = steps.task, steps.sign_at(place)
     here, previous = (
@@ -363,50 +356,6 @@ def _change_at(steps: _Steps, place: int) -> Holds:
             (">" if direction is Sign.POSITIVE else "<", steps.level),
         )
     )
-
-
-def _by_neighbours(task: Task) -> Finding:
-    """Over the reals the objective rises to one peak and then falls."""
-    unknown, (low, high) = task.unknown, _ends(task)
-    relaxed = task.within(sets.ends(task.range))
-    free = None if any(_factorials(task.objective, task)) else smooth.maximize(relaxed)
-    if free is None or free.outcome != "unique" or not free.points:
-        raise Undecided
-    peak = free.points[0][unknown]
-    relaxed = replace(
-        relaxed, domain=relaxed.domain.where(*free.conditions).define(free.definitions)
-    )
-    below, above = (b.call(name, peak) for name in ("floor", "ceil"))
-    symbolic = task.general or bool(task.fixed)
-    if not symbolic:
-        below, above = (b.number(heights.whole(peak, relaxed, name)) for name in ("floor", "ceil"))
-    slope = derivative(task.objective, unknown)
-    for ends, wanted in (
-        ((low, peak if symbolic else below), Sign.NONNEGATIVE),
-        ((peak if symbolic else above, high), Sign.NONPOSITIVE),
-    ):
-        if (
-            ends[0] != ends[1]
-            and not free.stationary
-            and _curvature(task) not in Sign.NONPOSITIVE
-            and relaxed.within(Interval(*ends)).sign(slope) not in wanted
-        ):
-            raise Undecided
-    opening = Step("derivative", "derivative/relaxed", {"unknown": unknown, "head": task.head})
-    if symbolic:
-        facts = {"unknown": unknown, "head": task.head, "below": below, "above": above}
-        steps = (opening, *free.steps, Step("maximum", "maximum/neighbours-general", facts))
-        return replace(free, steps=steps, points=(), stationary=False)
-    places = list(dict.fromkeys((below, above)))
-    best = heights.compared(
-        task,
-        places,
-        "maximum/neighbours",
-        peak=relaxed.holds(chain([peak], "full", *approximation(peak, relaxed.domain)))
-        if free.exact and approximation(peak, relaxed.domain)
-        else None,
-    )
-    return best.after(opening, *free.steps)
 
 
 def _by_tail(task: Task) -> Finding:

@@ -47,6 +47,20 @@ def maximize(task: Task) -> Finding | None:
     return None
 
 
+def unimodal(task: Task) -> Finding:
+    """The maximum of an objective that rises up to it and falls after it."""
+    with suppress(Undecided):
+        return medians.maximize(task)
+    if task.general or task.fixed or not _is_concave(task, pieces := Pieces(task)):
+        raise Undecided
+    return _concave(task, pieces)
+
+
+def _is_concave(task: Task, pieces: Pieces) -> bool:
+    continuous, jumps = pieces.joins
+    return continuous and jumps in Sign.NONPOSITIVE and curvature(task) in Sign.NONPOSITIVE
+
+
 def _general(task: Task) -> Finding:
     """Without data, all that can be said of convex pieces is where to look."""
     unknown, domain = task.unknown, task.inside().domain
@@ -119,11 +133,11 @@ def _observed(task: Task) -> Finding:
     pieces = Pieces(task)
     if len(pieces) == 1:
         return _on_piece(task, pieces, 0)
-    bend, (continuous, jumps) = curvature(task), pieces.joins
+    continuous = pieces.joins[0]
     with suppress(Undecided):
-        if continuous and bend | jumps in Sign.NONPOSITIVE:
+        if _is_concave(task, pieces):
             return _concave(task, pieces)
-    if continuous and bend is Sign.POSITIVE:
+    if continuous and curvature(task) is Sign.POSITIVE:
         return _convex(task, pieces)
     if len(pieces) > _MAX_PIECES:
         raise Undecided
@@ -368,4 +382,5 @@ def _decide(
         (Step("maximum", rule, opening), Step("maximum", "maximum/heights", facts)),
         tuple({task.unknown: place} for place in places),
         interval=bool(stretches),
+        attained=not facts["closed"],
     )
