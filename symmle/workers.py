@@ -62,11 +62,11 @@ def guarded(job: Callable[[Item], Answer], item: Item) -> Answer | Error:
         )
 
 
-def _late(seconds: float) -> Unsolved:
+def late(seconds: float) -> Unsolved:
     return Unsolved(f"no result within the time limit of {seconds:g} s")
 
 
-def _died() -> Unsolved:
+def died() -> Unsolved:
     return Unsolved("the computation ended abruptly, perhaps for lack of memory")
 
 
@@ -82,9 +82,9 @@ def _alone(job: Callable[[Item], Answer], item: Item, seconds: float) -> Answer 
     process.start()
     try:
         sender.close()
-        answer: Answer | Error = receiver.recv() if receiver.poll(seconds) else _late(seconds)
+        answer: Answer | Error = receiver.recv() if receiver.poll(seconds) else late(seconds)
     except EOFError:
-        answer = _died()
+        answer = died()
     finally:
         process.kill()
         process.join()
@@ -113,9 +113,9 @@ def _pooled(
         try:
             answers.append(future.result())
         except TimeoutError:
-            answers.append(_late(seconds))
+            answers.append(late(seconds))
         except ProcessExpired:
-            answers.append(_died())
+            answers.append(died())
     return answers
 
 

@@ -13,7 +13,7 @@ import click
 
 from symmle.errors import Error
 
-COMMANDS = ("derive", "check", "exercises", "examples", "families")
+COMMANDS = ("derive", "check", "exercises", "examples", "families", "serve")
 BAD_INPUT = 2
 _INTERRUPTED = 130
 

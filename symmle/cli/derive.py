@@ -8,8 +8,9 @@ from typing import Any, Literal
 
 import click
 
+from symmle.api.keys import keys_of
 from symmle.cli import BAD_INPUT, complain, output
-from symmle.cli.keys import anchored, key_options, keys_of
+from symmle.cli.keys import anchored, key_options
 from symmle.errors import Error
 from symmle.render.settings import DERIVATION_FORMATS, EXTRAS, Settings, choose
 

@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import tomllib
 import traceback
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cache, cached_property
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import jinja2
+from jinja2.bccache import Bucket
 
 from symmle.errors import OutputError
 from symmle.render.functions import FUNCTIONS
 
 OURS = Path(str(import_module("symmle.templates").__file__)).parent
+
+_FAULTS = (jinja2.TemplateError, ArithmeticError, LookupError, TypeError, ValueError)
 
 
 class _Absent(jinja2.Undefined):
@@ -24,6 +27,14 @@ class _Absent(jinja2.Undefined):
 
     __slots__ = ()
     __str__ = jinja2.Undefined._fail_with_undefined_error
+
+
+class _Compiled(jinja2.FileSystemBytecodeCache):
+    """Jinja's cache, in a temporary folder that it checks is this user's alone."""
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError):  # a full disk costs only speed
+            super().dump_bytecode(bucket)
 
 
 class Library:
@@ -40,6 +51,7 @@ class Library:
             auto_reload=False,
         )
         self.environment.globals.update(FUNCTIONS)
+        self._macros: dict[tuple[str, str], Callable[..., str]] = {}
 
     @cached_property
     def words(self) -> Mapping[str, Mapping[str, str]]:
@@ -59,39 +71,43 @@ class Library:
         return words
 
     def render(self, name: str, facts: Mapping[str, Any]) -> str:
-        with self._located(name):
+        try:
             return self.environment.get_template(name).render(facts)
+        except _FAULTS as error:
+            raise _located(error, name) from error
 
     def macro(self, name: str, macro: str, /, *arguments: Any, **keywords: Any) -> str:
         """Call a macro of formats/<name>.j2: the user's if they define it, else ours."""
-        with self._located(f"formats/{name}.j2"):
-            for module in self._modules(name):
-                if hasattr(module, macro):
-                    return str(getattr(module, macro)(*arguments, **keywords))
-        raise OutputError(f"the macro {macro} is missing", file=f"formats/{name}.j2")
-
-    def _modules(self, name: str) -> Iterator[object]:
-        yield self.environment.get_template(f"formats/{name}.j2").module
-        if len(self.folders) > 1:
-            yield from _ours()._modules(name)
-
-    @contextmanager
-    def _located(self, name: str) -> Iterator[None]:
-        """Report a template's fault with its file and line."""
         try:
-            yield
-        except jinja2.TemplateNotFound as error:
-            raise OutputError("there is no such template", file=str(error.name)) from None
-        except (jinja2.TemplateError, ArithmeticError, LookupError, TypeError, ValueError) as error:
-            frames = traceback.extract_tb(error.__traceback__)
-            ours = [frame for frame in frames if frame.filename.endswith(".j2")]
-            place = f"{ours[-1].filename}:{ours[-1].lineno}" if ours else name
-            raise OutputError(str(getattr(error, "message", error)), file=place) from error
+            return self._macro(name, macro)(*arguments, **keywords)
+        except _FAULTS as error:
+            raise _located(error, f"formats/{name}.j2") from error
+
+    def _macro(self, name: str, macro: str) -> Callable[..., str]:
+        if (name, macro) not in self._macros:
+            module = self.environment.get_template(f"formats/{name}.j2").module
+            inherited = len(self.folders) > 1 and not hasattr(module, macro)
+            found = _ours()._macro(name, macro) if inherited else getattr(module, macro)
+            self._macros[name, macro] = found
+        return self._macros[name, macro]
+
+
+def _located(error: Exception, name: str) -> OutputError:
+    """A template's fault, with its file and line."""
+    if isinstance(error, jinja2.TemplateNotFound):
+        return OutputError("there is no such template", file=str(error.name))
+    frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename.endswith(".j2")]
+    place = f"{frames[-1].filename}:{frames[-1].lineno}" if frames else name
+    return OutputError(str(getattr(error, "message", error)), file=place)
 
 
 @cache
 def _ours() -> Library:
-    return Library()
+    ours = Library()
+    # Compiling the templates of one document takes longer than deriving it.
+    with suppress(OSError, RuntimeError):  # raised where there is no private folder
+        ours.environment.bytecode_cache = _Compiled()
+    return ours
 
 
 def library(folder: Path | None) -> Library:

@@ -30,7 +30,7 @@ class Writer(ABC):
     """Escapes text, prints formulas, and hands both to the macros of formats/<MACROS>.j2."""
 
     MACROS: ClassVar[str]
-    MEASURE: ClassVar[float] = 38.0  # the width of a line, in the printer's unit
+    MEASURE: float = 38.0  # the width of a line, in the printer's unit
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
