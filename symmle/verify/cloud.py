@@ -35,6 +35,7 @@ from symmle.verify.domains import point_of
 from symmle.verify.draws import FIRST_BATCH, draw, draw_sample, fit_summary, luck
 from symmle.verify.gaps import INTEGRAL, gap, reach
 from symmle.verify.sweep import Link, Mask, Sweep, links
+from symmle.verify.witness import is_large
 
 _BATCHES = (FIRST_BATCH, 400, 6000)
 _BOUNDS: tuple[tuple[Reduction, Relation], ...] = (("min", ">="), ("max", "<="))
@@ -54,6 +55,7 @@ class Cloud:
     ) -> None:
         self.point, self.count, self.ranges, self.conditions = point, count, ranges, conditions
         self.at = Evaluator(point)
+        self.coarse = False  # each probe costs a pass over many rows
 
     def take(self, index: NDArray[np.intp] | slice) -> Cloud:
         def sample(rows: Rows) -> Rows:
@@ -69,8 +71,14 @@ class Cloud:
         return Cloud(point, len(np.arange(self.count)[index]), self.ranges, self.conditions)
 
     def thinned(self, *nodes: Node) -> Cloud:
-        """Fewer points, for a sweep over these trees: two if they hold an integral."""
-        return self.take(slice(2)) if INTEGRAL in reach(self.point, *nodes) else self._few
+        """Fewer points, for a sweep over these trees: two for an integral, one for many rows."""
+        used = reach(self.point, *nodes)
+        if is_large(self.point):
+            few = self.take(slice(1))
+            inside = (reach(self.point, part.body) for part in used if isinstance(part, Stat))
+            few.coarse = any(not names.isdisjoint(self.ranges) for names in inside)
+            return few
+        return self.take(slice(2)) if INTEGRAL in used else self._few
 
     @cached_property
     def _few(self) -> Cloud:
@@ -80,6 +88,11 @@ class Cloud:
         """A sweep that also finds a narrow window which the conditions leave open."""
         own = self.point.values.get(symbol)
         sweep = Sweep(self.at, self.count, symbol, self.ranges.get(symbol, REALS), own)
+        sweep.grid = (
+            sweep.grid[1 :: len(sweep.grid) // 5 or 1]
+            if self.coarse and not sweep.discrete
+            else sweep.grid
+        )
         bounds = [c for c in self.conditions if isinstance(c, Rel) and not is_equation(c)]
         sweep.cross(link for bound in bounds if bound.has(symbol) for link in links(bound))
         return sweep

@@ -151,7 +151,7 @@ def _magnitude(node: Node, at: Evaluator) -> Node:
             # A factor that is exactly 0 has no relative error.
             grown = Mul((size, build.add(*errors)))
             return Cases((grown,), (build.rel(size, ">", ZERO),)) if errors else size
-        case Stat("sum" | "mean" as op, body, scope) if _observed(node, at):
+        case Stat("sum" | "mean" as op, body, scope) if at.point.has_rows(scope):
             return Stat(op, _magnitude(body, at), scope)
         case Call("log"):
             return Add((size, ONE))
@@ -167,10 +167,6 @@ def _size(node: Node) -> Node:
     if isinstance(node, Neg) or build.argument(node, "abs"):
         return _size(node.children()[0])
     return node if isinstance(node, Num) else Call("abs", (node,))
-
-
-def _observed(node: Stat, at: Evaluator) -> bool:
-    return any(node.scope.columns[0] in scope.columns for scope in at.point.rows)
 
 
 def _slope(body: Node, by: tuple[Node, ...]) -> Node:

@@ -9,7 +9,7 @@ import numpy as np
 from symmle.notation import build, sets
 from symmle.notation.evaluate import HOLDS, Evaluator, Point, reads
 from symmle.notation.order import infinite
-from symmle.notation.tree import Big, Call, Cases, Limit, Node, Pow, Relation, Stat, Sym
+from symmle.notation.tree import Big, Call, Cases, Limit, Moment, Node, Pow, Relation, Stat, Sym
 from symmle.results.claims import Verdict
 from symmle.verify.cloud import Cloud
 from symmle.verify.gaps import INTEGRAL, NUMERICAL, STEPPED, difference, gap, reach, traits
@@ -181,7 +181,7 @@ def _differs(left: Node, op: Relation, right: Node, at: Evaluator) -> bool:
 def _must_be_positive(node: Node) -> Iterator[Node]:
     if isinstance(node, Stat):
         yield from (Stat("min", part, node.scope) for part in _must_be_positive(node.body))
-    elif not isinstance(node, Big | Cases | Limit) and STEPPED not in traits(node):
+    elif not isinstance(node, Big | Cases | Limit | Moment) and STEPPED not in traits(node):
         if isinstance(node, Call) and node.name in ("log", "sqrt"):
             yield node.args[0]
         elif isinstance(node, Pow) and (build.literal(node.exponent) or 0) % 1:

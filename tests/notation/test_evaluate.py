@@ -160,6 +160,16 @@ def test_binding_again_reuses_what_holds_no_parameter():
     assert tree("sum(sqrt(x))").body in root.frame.rows(SCOPE).memo
 
 
+def test_a_long_sample_is_reduced_in_blocks():
+    count = 50_000
+    point = Point(rows={SCOPE: Rows({"x": np.arange(1.0, count + 1)}, np.ones(count))})
+    at = Evaluator(point).bind({T: np.array([1.0, 2.0])})
+    assert at.value(tree("mean(t x)")).tolist() == [25_000.5, 50_001]
+    assert at.value(tree("max(x - t) - median(x)")).tolist() == [24_998.5, 24_997.5]
+    logs = math.lgamma(count + 1) + count * np.log([1, 2])
+    assert at.value(tree("log(prod(t x))")) == pytest.approx(logs, rel=1e-13)
+
+
 def test_a_symbol_without_a_value_is_an_error():
     with pytest.raises(Unvalued, match="u has no value"):
         value(U, DATA)

@@ -5,12 +5,12 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable
 from fractions import Fraction
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 
 from symmle.notation.evaluate.arithmetic import Array, Balls
-from symmle.notation.evaluate.frame import Frame, rule
+from symmle.notation.evaluate.frame import Frame, RowFrame, rule
 from symmle.notation.evaluate.logspace import absorbs, signed_log
 from symmle.notation.evaluate.point import Unvalued
 from symmle.notation.tree import (
@@ -199,25 +199,36 @@ def _ranked(values: Array, counts: Array, position: Array, frame: Frame, sort: b
 def _statistic(node: Stat, frame: Frame) -> Array:
     if node in frame.point.definitions:
         return frame(frame.point.definitions[node])
-    if not any(node.scope.columns[0] in scope.columns for scope in frame.point.rows):
+    if not frame.point.has_rows(node.scope):
         return frame(_summarized(node, frame))
-    numbers, rows = frame.arithmetic, frame.rows(node.scope)
-    values = rows.each(node.body)
-    if node.op in ("sum", "count"):
-        return rows.total(numbers.array(values) if node.op == "count" else values)
-    if node.op == "prod":
-        found = numbers.call("power", values, rows.weights).prod(axis=0) * frame(ONE)
-        return _rescued(found, node, frame)
-    size = rows.counts.sum(axis=0)
-    if node.op == "mean":
-        return numbers.call("divide", rows.total(values), numbers.array(size))
+    numbers = frame.arithmetic
     if node.op == "median":
+        rows = frame.rows(node.scope)
+        size, values = rows.counts.sum(axis=0), rows.each(node.body)
         middle = np.floor((size + 1) / 2), np.ceil((size + 1) / 2)
         return sum(_ranked(values, rows.counts, at, frame, sort=True) for at in middle) / 2
+    parts = (_reduced(node, rows) for rows in frame.blocks(node.scope))
+    if node.op in ("min", "max"):
+        return reduce(partial(numbers.call, node.op), parts)
+    if node.op == "prod":
+        return _rescued(reduce(operator.mul, parts), node, frame)
+    total = reduce(operator.add, parts)
+    if node.op != "mean":
+        return total
+    size = frame.point.sample(node.scope.columns[0])[1].weights.sum(axis=0)
+    return numbers.call("divide", total, numbers.array(size))
+
+
+def _reduced(node: Stat, rows: RowFrame) -> Array:
+    numbers, values = rows.arithmetic, rows.each(node.body)
+    if node.op == "prod":
+        return numbers.call("power", values, rows.weights).prod(axis=0, initial=rows(ONE))
+    if node.op not in ("min", "max"):
+        return rows.total(numbers.array(values) if node.op == "count" else values)
     beyond = np.inf if node.op == "min" else -np.inf
     values = np.where(rows.counts != 0, values, numbers.array(beyond))
     if isinstance(numbers, Balls):
-        return reduce(lambda a, b: numbers.call(node.op, a, b), values, numbers.array(beyond))
+        return reduce(partial(numbers.call, node.op), values, numbers.array(beyond))
     return getattr(values, node.op)(axis=0, initial=beyond)
 
 

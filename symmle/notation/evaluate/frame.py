@@ -6,7 +6,8 @@ of an outer frame broadcasts unchanged.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from fractions import Fraction
 from typing import Any, TypeVar
 
 import numpy as np
@@ -15,6 +16,7 @@ from symmle.notation.evaluate.arithmetic import Arithmetic, Array, Balls
 from symmle.notation.evaluate.point import Point, Unvalued
 from symmle.notation.tree import Big, Dots, Fn, Limit, Moment, Node, Obs, Scope, Stat, Sym
 
+_BLOCK = 2**14
 _ANY = Dots()  # read by a node whose meaning lies elsewhere, and may hold any variable
 
 Rule = TypeVar("Rule", bound=Callable[..., Any])
@@ -76,7 +78,7 @@ class Frame:
         self.bound = bound or {}
         self.memo: dict[Node, Array] = dict(self.bound)
         self.logs: dict[Node, tuple[Array, Array]] = {}
-        self.samples: dict[Scope, RowFrame] = {}
+        self.samples: dict[tuple[Scope, int | None], RowFrame] = {}
         self.changed = self._changed_by(set(bound)) if bound else set()
 
     def _changed_by(self, changed: set[Node]) -> set[Node]:
@@ -131,11 +133,20 @@ class Frame:
         shape = (1,) * (self.ndim + 1 - values.ndim) + values.shape
         return np.broadcast_to(values, (length, *shape[1:]))
 
-    def rows(self, scope: Scope) -> RowFrame:
-        found = self.samples.get(scope)
+    def rows(self, scope: Scope, start: int | None = None) -> RowFrame:
+        """The frame of all the rows, or of one block of them."""
+        found = self.samples.get((scope, start))
         if found is None:
-            found = self.samples[scope] = RowFrame(self, scope)
+            found = RowFrame(self, scope, start)
+            if start is None or self.parent is None:
+                self.samples[scope, start] = found
         return found
+
+    def blocks(self, scope: Scope) -> Iterator[RowFrame]:
+        """A long sample in blocks, so that memory does not grow as rows times points."""
+        count = len(self.point.sample(scope.columns[0])[1].weights)
+        starts = range(0, count, _BLOCK) if count > _BLOCK else [None]
+        return (self.rows(scope, start) for start in starts)
 
     def function(self, node: Fn) -> tuple[tuple[Sym, ...], Node]:
         """The formal arguments and the body of a defined function."""
@@ -158,18 +169,19 @@ class RowFrame(Frame):
 
     parent: Frame
 
-    def __init__(self, parent: Frame, scope: Scope) -> None:
+    def __init__(self, parent: Frame, scope: Scope, start: int | None) -> None:
+        block = slice(start, None if start is None else start + _BLOCK)
         arithmetic = parent.arithmetic
         _, rows = parent.point.sample(scope.columns[0])
         columns = rows.exact if rows.exact and isinstance(arithmetic, Balls) else rows.columns
         bound = {
-            Obs(name, scope.index): parent.axis(arithmetic.array(columns[name]))
+            Obs(name, scope.index): parent.axis(arithmetic.array(columns[name][block]))
             for name in scope.columns
             if name in columns
         }
         super().__init__(parent.point, arithmetic, parent.ndim + 1, parent, bound)
-        self.scope = scope
-        self.counts = parent.axis(rows.weights)
+        self.scope, self.start = scope, start
+        self.counts = parent.axis(rows.weights[block])
         self.weights = arithmetic.array(self.counts)
 
     def compute(self, node: Node) -> Array:
@@ -181,7 +193,7 @@ class RowFrame(Frame):
             or not outer.changed.isdisjoint(used)
         ):
             return super().compute(node)
-        shared = outer.parent.rows(self.scope)
+        shared = outer.parent.rows(self.scope, self.start)
         found = shared(node)
         return outer.axis(found) if np.ndim(found) == shared.ndim else found
 
@@ -193,7 +205,7 @@ class RowFrame(Frame):
         terms = values * self.weights
         if self.arithmetic.singular:
             terms = np.where(self.counts != 0, terms, self.arithmetic.array(0.0))
-        return terms.sum(axis=0) + self.arithmetic.array(0.0)
+        return terms.sum(axis=0, initial=self.arithmetic.number(Fraction(0)))
 
 
 @rule(Obs)

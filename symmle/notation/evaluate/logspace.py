@@ -9,7 +9,7 @@ import numpy as np
 
 from symmle.notation.evaluate import arithmetic
 from symmle.notation.evaluate.arithmetic import Array, Balls
-from symmle.notation.evaluate.frame import Frame, reads
+from symmle.notation.evaluate.frame import Frame, RowFrame, reads
 from symmle.notation.tree import (
     ONE,
     Add,
@@ -83,15 +83,13 @@ def _take_apart(node: Node, frame: Frame) -> Signed | None:
         case Call():
             return _call(node, frame)
         case Stat("prod", body, scope):
-            rows = frame.rows(scope)
-            sign, size = _power(signed_log(body, rows), rows.counts)
-            return sign.prod(axis=0), size.sum(axis=0)
-        case Stat("sum" | "mean" as op, body, scope):
-            rows = frame.rows(scope)
-            sign, size = signed_log(body, rows)
-            counts = rows.counts / (rows.counts.sum(axis=0) if op == "mean" else 1)
-            size = np.where(counts != 0, size + np.log(np.abs(counts)), -np.inf)
-            return total(sign * np.sign(counts), size)
+            powers = (_power(signed_log(body, rows), rows.counts) for rows in frame.blocks(scope))
+            signs, sizes = zip(*((s.prod(axis=0), z.sum(axis=0)) for s, z in powers), strict=True)
+            return math.prod(signs), sum(sizes)
+        case Stat("sum", body, scope) if frame.point.has_rows(scope):
+            return reduce(_add, (_weighted(body, rows) for rows in frame.blocks(scope)))
+        case Stat("mean", body, scope) if frame.point.has_rows(scope):
+            return signed_log(Div(Stat("sum", body, scope), scope.size), frame)
         case Fn(primes=0):
             formals, body = frame.function(node)
             return signed_log(body, frame.enter(formals, node.args + node.given))
@@ -104,7 +102,13 @@ def _take_apart(node: Node, frame: Frame) -> Signed | None:
     return None
 
 
-def total(sign: Array, size: Array) -> Signed:
+def _weighted(body: Node, rows: RowFrame) -> Signed:
+    sign, size = signed_log(body, rows)
+    size = np.where(rows.counts != 0, size + np.log(np.abs(rows.counts)), -np.inf)
+    return _total(sign * np.sign(rows.counts), size)
+
+
+def _total(sign: Array, size: Array) -> Signed:
     """The sum along the first axis."""
     top = size.max(axis=0, initial=-np.inf)
     top = np.where(np.isfinite(top), top, 0.0)
@@ -114,7 +118,7 @@ def total(sign: Array, size: Array) -> Signed:
 
 def _add(left: Signed, right: Signed) -> Signed:
     parts = np.array(np.broadcast_arrays(*left, *right))
-    return total(parts[::2], parts[1::2])
+    return _total(parts[::2], parts[1::2])
 
 
 def _product(nodes: tuple[Node, ...], parts: list[Signed], whole: Node) -> Signed:

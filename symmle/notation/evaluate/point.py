@@ -45,6 +45,9 @@ class Point(Struct, frozen=True, eq=False):
         shapes = {np.shape(value) for value in self.values.values()}
         return np.broadcast_shapes(*shapes, *(r.weights.shape[1:] for r in self.rows.values()))
 
+    def has_rows(self, scope: Scope) -> bool:
+        return any(scope.columns[0] in own.columns for own in self.rows)
+
     def sample(self, column: str) -> tuple[Scope, Rows]:
         for scope, rows in self.rows.items():
             if column in scope.columns:
