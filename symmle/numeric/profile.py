@@ -13,6 +13,7 @@ from typing import Literal
 
 import numpy as np
 
+from symmle.errors import Unsolved
 from symmle.notation.rows import Floats
 from symmle.numeric.climb import DEEPEST, Ascent, Climbers, longest
 from symmle.numeric.paths import distances, escape, exact_points, significant, towards
@@ -60,7 +61,7 @@ class Profile:
         self.heights = np.concatenate([self.heights, found.heights])[order]
         self.noise = np.concatenate([self.noise, found.blur])[order]
 
-    def _extend(self, last: Floats, step: float) -> bool:
+    def _extend(self, last: Floats, step: float, depth: float = 1) -> bool:
         """Walk away in growing steps. Tell whether the profile never fell."""
         index, tangent, sign = self.index, self.tangent, math.copysign(1, step)
         logarithmic = self.chart.logarithmic[index]
@@ -76,7 +77,7 @@ class Profile:
                 if found.blur[row] > _NOISY and not low:
                     return True
                 self._keep(found.take([row]))
-                if found.heights[row] < self.top - 1:
+                if found.heights[row] < self.top - depth:
                     return False
                 if found.heights[row] > height + _LEVEL or low:
                     level_since, height = point[index], found.heights[row]
@@ -141,6 +142,9 @@ class Profile:
             return (
                 "ridge" if widths[2] > max(0.6 * widths[1], self.step * surface.smooth) else "peak"
             )
+        before, last = self.heights[:: self.direction][-2:]
+        if last > before + 10 * _LEVEL:
+            return "escape"
         outer, middle, inner = self._edge(falling[0])
         return "ridge" if abs(inner - middle) <= _CROWDED * abs(middle - outer) else "escape"
 
@@ -154,10 +158,16 @@ class Profile:
     def escape(self) -> Escape:
         sign, index = self.direction, self.index
         rising = self.heights[::sign][-3:]
-        endless = bool(np.diff(rising).min() > 0.1)
+        slope = (rising[-1] - rising[0]) / np.ptp(self.points[::sign][-3:, index])
+        endless = (
+            bool(slope > 0.1) if self.chart.logarithmic[index] else rising[-1] > rising[-2] + 0.1
+        )
+        if endless and not self.ascent.surface.cheap and self.noise[::sign][-1] > _LEVEL / 100:
+            raise Unsolved("the likelihood is still rising where rounding errors end the search")
         deficits = self._depth(-sign) * _SHOWN_LEVELS
         if endless:
-            deficits = (self.top - rising[0]) * np.linspace(1, 0.1, len(deficits))
+            deficits = np.linspace(20, 2, len(deficits))
+            self._extend(self.points[::sign][0], -sign * self.step, depth=20)
         points = self._guesses(self._crossings(-sign, deficits, 2))
         sizes = distances(self.chart, points, index, sign)
         powers = np.unique(10.0 ** np.rint(np.log10(sizes)))

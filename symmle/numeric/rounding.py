@@ -28,6 +28,7 @@ from symmle.notation.tree import (
 )
 
 EPSILON = 2.0**-52
+_TINIEST = 5e-324
 _QUADRATURE = 1e-14
 _THROUGH_LOG_GAMMA = ("gamma", "factorial", "binomial", "beta")
 
@@ -74,13 +75,20 @@ def _log_size(node: Node, frame: Frame) -> Array:
 
 def _relative(node: Node, frame: Frame) -> Array:
     """The error of the logarithm, which exists even where the value overflows."""
+    error: Array
     match node:
         case Sym() | Num() | Obs():
             return 0.0
         case Neg(arg) | Call("sqrt" | "abs", (arg,)):
             return _relative(arg, frame)
         case Mul() | Div():
-            return sum(_relative(part, frame) for part in node.children()) + EPSILON
+            error = sum(_relative(part, frame) for part in node.children()) + EPSILON
+            if not frame.arithmetic.spilled:
+                return error
+            # Close to underflow a factor has lost digits, and the whole need not show it.
+            sizes = (np.abs(frame(part)) for part in node.children())
+            lost = sum(np.where(size > 0, _TINIEST / size, 0.0) for size in sizes)
+            return error + np.where(np.abs(frame(node)) > 1e-290, lost, 0.0)
         case Pow(base, exponent):
             through_base = _times(frame(exponent), _relative(base, frame))
             if isinstance(exponent, Sym | Num | Obs):
@@ -104,7 +112,7 @@ def _relative(node: Node, frame: Frame) -> Array:
             )
             return np.where(lost, np.where(whole == -np.inf, 0.0, sum(shares)), plain)
         case Cases(values, conditions):
-            error: Array = EPSILON
+            error = EPSILON
             for value, condition in zip(values[::-1], conditions[::-1], strict=True):
                 error = np.where(frame(condition), _relative(value, frame), error)
             return error

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 
 import numpy as np
 from msgspec import Struct
@@ -23,22 +24,21 @@ _MAX_ROUNDS = 60
 
 
 class Cells(Struct, frozen=True):
-    """Probability `mass` spread over [low, high), on steps of `step` if that is not 0."""
+    """Probability spread over each [low, high), on steps of `step` if that is not 0.
+
+    The cells are in order, and `reached` is the distribution function at their ends.
+    """
 
     low: Floats
     high: Floats
     step: Floats
-    mass: Floats
+    reached: Floats
 
     def quantiles(self, levels: Floats) -> Floats:
-        order = np.argsort(self.low, kind="stable")
-        reached = self.mass[order].cumsum()
-        place = np.searchsorted(reached, levels * reached[-1], side="right").clip(
-            max=len(order) - 1
-        )
-        cell = order[place]
-        share = 1 - (reached[place] - levels * reached[-1]) / self.mass[cell]
-        offset, step = share.clip(0, 1 - 1e-12) * (self.high - self.low)[cell], self.step[cell]
+        cell = np.searchsorted(self.reached, levels, side="right").clip(1, len(self.low)) - 1
+        share = (levels - self.reached[cell]) / (self.reached[cell + 1] - self.reached[cell])
+        offset = share.clip(0, 1 - 1e-12) * (self.high[cell] - self.low[cell])
+        step = self.step[cell]
         return self.low[cell] + np.where(step > 0, offset // np.maximum(step, 1) * step, offset)
 
 
@@ -62,7 +62,13 @@ def draw(
 
 def tabulated(sample: Sample, values: Mapping[Sym, float]) -> Cells:
     """The distribution in cells that are fine wherever there is probability, at any scale."""
-    base = Evaluator(Point(dict(values)))
+    return _tabulated(replace(sample, rows=None, groups=()), tuple(values.items()))
+
+
+@lru_cache(maxsize=256)
+def _tabulated(sample: Sample, given: tuple[tuple[Sym, float], ...]) -> Cells:
+    values = dict(given)
+    base = Evaluator(Point(values))
     # Cells are weighed against each other, so a truncated model needs no total.
     density = observed_density(replace(sample, truncated=None))
     support = sample.support if sample.truncated is None else values_of(sample, sample.truncated)
@@ -82,10 +88,13 @@ def tabulated(sample: Sample, values: Mapping[Sym, float]) -> Cells:
                 columns.append((points, points, np.zeros(len(points)), height(points)))
             else:
                 columns.append(_refined(piece, base, marks, height))
-    cells = Cells(*map(np.concatenate, zip(*columns, strict=True)))
-    if not (0 < cells.mass.sum() < np.inf and cells.mass.min() >= 0):
+    low, high, step, mass = map(np.concatenate, zip(*columns, strict=True))
+    if not 0 < mass.sum() < np.inf:
         raise ProblemError("the model is not a distribution at these values of its parameters")
-    return cells
+    kept = np.flatnonzero(mass > 1e-14 * mass.sum())
+    kept = kept[np.argsort(low[kept], kind="stable")]
+    reached = np.append(0.0, mass[kept].cumsum())
+    return Cells(low[kept], high[kept], step[kept], reached / reached[-1])
 
 
 def _refined(

@@ -18,7 +18,7 @@ from symmle.numeric.records import Summit
 from symmle.numeric.surface import Surface, bends, in_balls
 
 _STEEP = 1e-6  # a slope at a boundary that is certainly not zero
-_SLOW_STEPS = 150  # where the curvature vanishes, Newton's method is only linear
+_SLOW_STEPS = 120  # where the curvature vanishes, Newton's method is only linear
 
 
 def converged(
@@ -35,9 +35,9 @@ def converged(
     for iterate in islice(newton.iterates(start, origins), limit):
         sizes = np.abs(np.array(iterate.at, float))[columns]
         error = np.max(np.abs(iterate.step) / np.maximum(sizes, 1e-3 * widths[columns]), initial=0)
-        if error < least:
+        if error < least or exact:
             best, least = iterate, error
-        if error <= (1e-20 if exact else 1e-14) or (least < 1e-12 and error > 0.9 * last):
+        if error <= (1e-24 if exact else 1e-14) or (not exact and 0.9 * last < error < 1e-11):
             break
         last = error
     return best if least < 1e-11 else None

@@ -19,7 +19,7 @@ from symmle.numeric.records import Objective
 DIGITS = 50
 _FEW_ROWS = 150  # beyond this, many values in ball arithmetic take seconds
 _CHUNK = 2**18  # rows times points evaluated at once
-_BIG_COST = 400  # an integral or a series costs as much as this many rows
+_BIG_COST = 800  # an integral or a series costs as much as this many rows
 _SHARP = ("abs", "sign", "floor", "ceil", "min", "max", "indicator", "median", "count")
 _ROUGH = 1e-9  # floats with a greater error are computed again, where that is asked for
 
@@ -85,9 +85,13 @@ def cost(objective: Objective) -> int:
     return 1 + read + _BIG_COST * sum(each)
 
 
+def needs_quadrature(node: Node) -> bool:
+    return any(isinstance(part, Big) for part in walk(node))
+
+
 def in_balls(objective: Objective, noisy: bool = True) -> bool:
     """Whether a few values in ball arithmetic are worth their time. Quadrature gains nothing."""
-    if any(isinstance(node, Big) for node in walk(objective.body)):
+    if needs_quadrature(objective.body):
         return False
     return cost(objective) <= (MAX_EXACT_ROWS if noisy else _FEW_ROWS)
 

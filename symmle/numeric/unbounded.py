@@ -22,7 +22,7 @@ from symmle.numeric.surface import Surface
 
 _DEPTHS = np.array([40.0, 80.0, 160.0, 320.0])  # in the logarithm of a distance
 _SHALLOW_DEPTHS = np.array([14.0, 18.0, 22.0, 26.0])  # relative to the end
-_DECADES = (1, 2, 5, 10, 20, 50, 100, 200)
+_DECADES = (1, 2, 5, 10, 20, 50, 100, 150)
 _CONFIRMING_DIGITS = 400
 _SHOWN = 5
 
@@ -163,10 +163,11 @@ def _straight(
                 base = rounded
                 break
     points = _decades(surface, base, index, sign)
-    passed = surface.heights(points, careful=True)[0][:-1] > height + 1
-    last = int(np.argmax(np.append(passed, True)))
-    shown = points[max(0, last + 1 - _SHOWN) : max(_SHOWN, last + 1)]
-    return escape(chart, shown, index, sign, math.inf)
+    heights = surface.heights(points, careful=True)[0]
+    # The spike may start behind a valley.
+    first = int(np.flatnonzero(np.append(True, np.diff(heights) <= 0))[-1])
+    last = max(first + _SHOWN, int(np.argmax(np.append(heights[:-1] > height + 1, True))) + 1)
+    return escape(chart, points[max(first, last - _SHOWN) : last], index, sign, math.inf)
 
 
 def _curved(ascent: Ascent, ray: Floats, index: int, sign: int) -> Escape:

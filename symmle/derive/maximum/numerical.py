@@ -30,9 +30,9 @@ def maximize(task: Task) -> Finding | None:
     if not setting.valued:
         return _equations(setting)
     survey = search(setting.objective)
-    if survey.escape or any(summit.edges for summit in survey.best):
-        if monotone := _monotone(setting):
-            return monotone
+    at_an_end = survey.escape or any(summit.edges for summit in survey.best)
+    if at_an_end and (monotone := _monotone(setting)):
+        return monotone
     if survey.escape:
         return escape(setting, survey.escape, survey.others)
     if survey.ridge:

@@ -54,6 +54,8 @@ def _falling(setting: Setting) -> Facts | None:
     task = setting.task.inside()
     unknown, values = task.unknown, task.range
     assert isinstance(values, Interval)
+    if not setting.seconds:
+        return None
     if setting.sign(setting.seconds[unknown, unknown]) is Sign.NEGATIVE:
         negative = b.rel(setting.seconds[unknown, unknown], "<", ZERO)
         shown = b.rel(slope(task, unknown, unknown), "<", ZERO)

@@ -124,7 +124,7 @@ def curvature(setting: Setting, summit: Summit) -> list[Step]:
     numbers = {pair: values[tree] for pair, tree in entries.items()}
     if any(value is None for value in values.values()):
         return []
-    readable = setting.derivatives and len(unknowns) <= 3 and task.detail != "brief"
+    readable = setting.seconds and len(unknowns) <= 3 and task.detail != "brief"
     formulas = (
         setting.seconds
         if readable and max(map(size, setting.seconds.values())) <= _MAX_SECOND

@@ -12,8 +12,7 @@ from symmle.derive.task import Finding
 from symmle.errors import Unsolved
 from symmle.notation import build as b
 from symmle.notation.order import infinite
-from symmle.notation.tree import INF, ZERO, Limit, Neg, Node, Num, Pow, Sym, substitute
-from symmle.numeric.paths import significant
+from symmle.notation.tree import INF, ZERO, Limit, Neg, Node, Sym, substitute
 from symmle.numeric.records import Escape, Ridge, Summit
 from symmle.results.claims import Given, Holds
 from symmle.results.steps import Step, Table
@@ -28,13 +27,12 @@ Point = dict[Sym, Node]
 
 def _round(value: Fraction, digits: int = 16) -> Node:
     """A number as one would choose it: 0.01, 250 or 10⁻²⁰."""
-    value = Fraction(str(significant(float(value), digits)))
-    if not value or Fraction(1, 10**4) <= abs(value) < 10**6:
-        return long_decimal(value)
-    mantissa, exponent = f"{abs(float(value)):.15e}".split("e")
-    power = Pow(Num(Fraction(10)), b.number(int(exponent)))
-    found = b.mul(long_decimal(Fraction(str(significant(float(mantissa), 15)))), power)
-    return Neg(found) if value < 0 else found
+    mantissa, exponent = f"{abs(float(value)):.{min(digits, 15) - 1}e}".split("e")
+    if -4 <= int(exponent) < 6:
+        found = long_decimal(Fraction(f"{mantissa}e{exponent}"))
+    else:
+        found = b.mul(long_decimal(Fraction(mantissa)), b.power(b.number(10), int(exponent)))
+    return b.neg(found) if value < 0 else found
 
 
 def _points(setting: Setting, found: Escape, digits: int) -> list[Point]:

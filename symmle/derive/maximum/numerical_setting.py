@@ -17,17 +17,19 @@ from symmle.notation import build as b
 from symmle.notation.evaluate import Evaluator, Unvalued, precise
 from symmle.notation.rows import MAX_EXACT_ROWS
 from symmle.notation.tidy import size
-from symmle.notation.tree import ZERO, Fn, Interval, Node, Rel, Sym, substitute, walk
+from symmle.notation.tree import ZERO, Fn, Interval, Node, Rel, Stat, Sym, substitute, walk
 from symmle.numeric.chart import is_equation
 from symmle.numeric.records import Objective, Summit
-from symmle.numeric.surface import bends, with_statistics
+from symmle.numeric.surface import bends, needs_quadrature, with_statistics
 from symmle.results.claims import Given, Holds
 from symmle.results.steps import Step, Table
 from symmle.verify.domains import point_of
 from symmle.verify.signs import Sign, unfolded
 
 DIGITS = 10  # of an estimate
-MAX_SHOWN = 130  # nodes; nobody reads a longer derivative
+_MAX_WORKED = 80  # nodes; the derivative of a longer objective is given without the working
+_MAX_SHOWN = 320
+_MAX_TIDIED = 110
 _MAX_SIGNED = 150
 _MAX_QUANTITIES = 8
 
@@ -73,6 +75,8 @@ class Setting:
         continuous = all(isinstance(values, Interval) for values in self.objective.ranges.values())
         if not continuous or any(bends(node, task.unknowns) for node in walk(self.objective.body)):
             return []
+        if size(task.objective) > _MAX_WORKED:
+            task = replace(task, detail="brief")
         try:
             return [score.first(task, unknown) for unknown in task.unknowns]
         except Unsolved:
@@ -85,13 +89,15 @@ class Setting:
 
     @cached_property
     def seconds(self) -> Mapping[tuple[Sym, Sym], Node]:
-        """The second derivatives, each mixed one once."""
+        """The second derivatives, each mixed one once; none if they are too long to be of use."""
+        if any(size(found) > _MAX_TIDIED for found in self.scores.values()):
+            return {}
         pairs = ((u, v) for at, u in enumerate(self.scores) for v in self.task.unknowns[at:])
         return {(u, v): score.differentiate(self.task, self.scores[u], v) for u, v in pairs}
 
     @property
     def derivatives(self) -> tuple[Step, ...]:
-        readable = all(size(found) <= MAX_SHOWN for found in self.scores.values())
+        readable = all(size(found) <= _MAX_SHOWN for found in self.scores.values())
         return tuple(step for step, _ in self._first) if readable or not self.valued else ()
 
     def sign(self, node: Node) -> Sign | None:
@@ -105,6 +111,7 @@ class Setting:
         parts = (p for found in self.scores.values() for p in quantities(found, task.domain))
         known = {quantity.symbol for quantity in task.problem.known}
         wanted = [p for p in dict.fromkeys(parts) if p not in known and self._is_number(p)]
+        wanted = wanted if self.derivatives else []
         return {
             "head": task.head,
             "unknowns": task.unknowns,
@@ -121,10 +128,9 @@ class Setting:
     def value(self, node: Node) -> Fraction | None:
         """The value of a formula without unknowns, unless it has no finite one."""
         point = self.objective.point
-        read = any(
-            getattr(part, "scope", None) and part not in point.definitions for part in walk(node)
-        )
-        found = float(self._floats.value(node)) if self.large and read else precise(node, point, 20)
+        read = any(isinstance(part, Stat) and part not in point.definitions for part in walk(node))
+        slow = (self.large and read) or needs_quadrature(node)
+        found = float(self._floats.value(node)) if slow else precise(node, point, 20)
         return Fraction(found) if isfinite(found) else None
 
     def evaluated(self, node: Node, digits: int = 7) -> Holds:
