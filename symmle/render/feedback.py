@@ -44,7 +44,7 @@ def document(
             return Document(gradebook(solutions))
         case "gradescope":
             return Document(json_line(gradescope(solutions, settings, notation)))
-    parts = [_part(marked, settings, notation) for marked in solutions]
+    parts = [word("feedback", facts(m, settings), settings, notation) for m in solutions]
     if len(parts) == 1:
         return compose(parts, settings)
     title = library(settings.templates).words["feedback"]["title"]
@@ -60,19 +60,15 @@ def _figure(score: float) -> str:
     return f"{score:g}"
 
 
-def _part(marked: Marked, settings: Settings, notation: Mapping[str, str]) -> Part:
+def facts(marked: Marked, settings: Settings) -> dict[str, Any]:
+    """What the templates of one solution's feedback are given."""
     words = _vocabulary(settings)
     rows = tuple(
         (words["stages"][m.stage], words["standings"][m.standing], f"{m.score:g} / {m.weight:g}")
         for m in marked.marks
         if m.weight
     )
-    return word(
-        "feedback",
-        {"marked": marked, "marks": Table((), rows), "symbol": Sym, **words},
-        settings,
-        notation,
-    )
+    return {"marked": marked, "marks": Table((), rows), "symbol": Sym, **words}
 
 
 def _summary(solutions: Sequence[Marked], settings: Settings) -> Part:
@@ -80,7 +76,7 @@ def _summary(solutions: Sequence[Marked], settings: Settings) -> Part:
     checked = [marked for marked in solutions if marked.feedback is not None]
     common = Counter(mistake for marked in solutions for mistake in marked.mistakes).most_common()
     stages = zip(*(marked.marks for marked in checked), strict=True)
-    facts = {
+    figures = {
         "count": len(solutions),
         "tally": Counter(marked.verdict for marked in solutions).most_common(),
         "reviews": sum(marked.needs_review for marked in solutions),
@@ -109,7 +105,7 @@ def _summary(solutions: Sequence[Marked], settings: Settings) -> Part:
             ),
         ),
     }
-    return word("class", {**facts, **words}, settings)
+    return word("class", {**figures, **words}, settings)
 
 
 def record(marked: Marked) -> dict[str, Any]:
