@@ -1,0 +1,67 @@
+"""An error as the page shows it: under a field, with its place marked."""
+
+from __future__ import annotations
+
+import re
+
+from msgspec import Struct
+
+from symmle.errors import Error
+from symmle.problem.files import parse_toml
+from symmle.web.form import FORMULAS, Form
+
+_CONTEXT = 40  # characters shown on each side of the place
+# Advice that is worded for a problem file.
+_ADD_A_LINE = re.compile(r'add a line such as (\w+) = "(.*)"')
+
+
+class Fault(Struct, frozen=True):
+    """`field` is empty if no one field is at fault. `row` is a value in the table of a PMF.
+
+    `marked` has the text before the place, at it and after it.
+    """
+
+    cause: str
+    field: str = ""
+    row: str | None = None
+    marked: tuple[str, str, str] | None = None
+
+
+def fault(error: Error, form: Form | None = None) -> Fault:
+    key, dot, row = (error.key or "").removeprefix("--").partition(".")
+    cause, marked = error.cause, _marked(error)
+    field = _field(key, form) if form else ""
+    if field not in ("", "more") or not key:
+        if form and form.kind != "more" and (advice := _ADD_A_LINE.search(cause)):
+            cause = f"{cause[: advice.start()]}write, for example, {advice[2]}"
+            field, marked = _field(advice[1], form), None
+    elif key != "more":
+        cause = f"{error.key}: {cause}"
+    cause = f"{error.file}: {cause}" if error.file else cause
+    return Fault(cause, field, row if dot and field == "table" else None, marked)
+
+
+def _field(key: str, form: Form) -> str:
+    try:
+        more = parse_toml(form.more)
+    except Error:
+        more = {}
+    if key in more or key.startswith("sample") or (not key and form.kind == "more"):
+        return "more"
+    if key in FORMULAS:
+        return "table" if form.kind == "table" else "formula"
+    if key == form.observed:
+        return "data"
+    return key if key in Form.__struct_fields__ else ""
+
+
+def _marked(error: Error) -> tuple[str, str, str] | None:
+    if error.text is None or error.span is None:
+        return None
+    start, end = error.span
+    before, at, after = error.text[:start], error.text[start:end], error.text[end:]
+    return (
+        before if len(before) <= _CONTEXT else "…" + before[-_CONTEXT:],
+        at if len(at) <= 2 * _CONTEXT else f"{at[:_CONTEXT]}…{at[-_CONTEXT:]}",
+        after if len(after) <= _CONTEXT else after[:_CONTEXT] + "…",
+    )
