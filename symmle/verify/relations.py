@@ -125,7 +125,15 @@ def _fails(left: Node, op: Relation, right: Node, point: Point, loose: Iterable[
 
     if is_rounded(point) and op in ("=", "<=", ">=") and gap(left, right, Evaluator(point))[0] == 0:
         return False
-    return persists(fails, point, loose)
+    return not _summed_noise(left, op, right, point) and persists(fails, point, loose)
+
+
+def _summed_noise(left: Node, op: Relation, right: Node, point: Point) -> bool:
+    """With too many rows for balls, whether rounding in their sums may explain a difference."""
+    if not is_large(point) or op == "~=":
+        return False
+    _, size, scale = difference(left, right, Evaluator(point))
+    return bool(size - scale < np.log(1e-8))
 
 
 def _truly_tied(left: Node, right: Node, point: Point) -> bool:
@@ -139,7 +147,7 @@ def _truly_tied(left: Node, right: Node, point: Point) -> bool:
 
 def _holds_precisely(left: Node, op: Relation, right: Node, point: Point) -> bool:
     if is_large(point):
-        return False
+        return bool(HOLDS[op](0.0)) and _summed_noise(left, op, right, point)
     for digits in (60, _SLOW_DIGITS):
         at = Evaluator(point, digits)
         sign, size = gap(left, right, at, op == "~=")

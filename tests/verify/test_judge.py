@@ -1,5 +1,6 @@
 """True claims stand and corrupted ones fall. Every expected verdict is derived by hand."""
 
+import numpy as np
 import pytest
 
 from symmle.notation.printing import plain
@@ -285,6 +286,14 @@ def test_maximizers(name, body, best, worse):
 def test_what_cannot_be_decided_is_neither_passed_nor_refuted():
     assert Setting("coin", "sum(x) > n").holds("theta = 1").status == "undecided"
     assert Setting("coin").holds("log(-1 - theta) = log(-2 - theta)").status == "undecided"
+
+
+def test_many_rows_are_judged_without_balls():
+    problem = declare({**UNIFORM, "data": np.random.default_rng(0).random(200_000)})
+    names = Names(problem.unknowns, (problem.samples[0].scope,))
+    for power, status in (("-n", "checked"), ("1 - n", "refuted")):
+        claim = Holds(read(f"prod(1/theta) = theta^({power})", names), domain_of(problem))
+        assert judge(claim).status == status
 
 
 def test_constant():
