@@ -10,6 +10,7 @@ import msgspec
 
 from symmle.notation.printing import Style, plain
 from symmle.notation.printing.to_latex import Latex
+from symmle.notation.printing.to_plain import evaluable
 from symmle.notation.tree import Sym
 from symmle.render.statements import statements
 from symmle.results.steps import Derivation
@@ -37,8 +38,14 @@ def derivation_record(derivation: Derivation, names: Mapping[Sym, str]) -> dict[
         "file": derivation.file,
         "outcome": derivation.outcome,
         "values": {name: float(e.value) for name, e in estimates if e.value is not None},
-        "exact": {name: plain(e.exact, names) for name, e in estimates if e.exact},
-        "estimators": {name: plain(e.estimator, names) for name, e in estimates if e.estimator},
+        "exact": {
+            name: plain(e.exact, names) for name, e in estimates if e.exact and evaluable(e.exact)
+        },
+        "estimators": {
+            name: plain(e.estimator, names)
+            for name, e in estimates
+            if e.estimator and evaluable(e.estimator)
+        },
         "maximizers": {name: list(map(float, e.ties)) for name, e in estimates if e.ties},
         "interval": derivation.interval,
         "functions": {name: float(value) for name, value in derivation.functions.items()},

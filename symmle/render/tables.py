@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from math import ceil
 
 from symmle.render.blocks import Grid, Inlines
 
@@ -20,11 +21,8 @@ def fitted(
     widths = [max(map(width, column)) + gutter for column in zip(*rows, strict=True)]
     groups = [list(range(len(widths)))]
     if len(widths) > _MAX_KEPT_COLUMNS:
-        groups = [[0, 1]]
-        for column in range(2, len(widths)):
-            if sum(widths[kept] for kept in groups[-1]) + widths[column] > measure:
-                groups.append([0])
-            groups[-1].append(column)
+        room = max(measure - widths[0], measure / 2)
+        groups = [[0, *range(start + 1, end + 1)] for start, end in runs(widths[1:], room)]
     return [
         (_columns(grid, group), _limits([widths[column] for column in group], measure, gutter))
         for group in groups
@@ -44,3 +42,15 @@ def _limits(widths: list[float], measure: float, gutter: float) -> list[float | 
             return [share - gutter if each > share else None for each in widths]
         measure -= width
     return [None] * len(widths)
+
+
+def runs(sizes: Sequence[float], room: float) -> Iterator[tuple[int, int]]:
+    """Ranges of consecutive sizes that fit the room, as few as possible and about equal."""
+    start, used, left = 0, 0.0, sum(sizes)
+    for at, size in enumerate(sizes):
+        share = left / ceil(left / room) if left > room else room
+        if at > start and (used + size > room or used >= share):
+            yield start, at
+            start, used, left = at, 0.0, left - used
+        used += size
+    yield start, len(sizes)

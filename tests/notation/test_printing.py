@@ -8,6 +8,7 @@ from symmle.notation.build import add, call, div, equal, exp, log, mul, neg, num
 from symmle.notation.printing import Style, latex, plain, unicode
 from symmle.notation.printing.boxes import wrap
 from symmle.notation.printing.to_latex import Latex
+from symmle.notation.printing.to_plain import evaluable
 from symmle.notation.tree import (
     INF,
     ONE,
@@ -18,6 +19,7 @@ from symmle.notation.tree import (
     Deriv,
     Fn,
     Integers,
+    Item,
     Mul,
     Neg,
     Num,
@@ -123,6 +125,14 @@ def test_plain_statistics_mean_the_same_to_numpy():
     between = Stat("count", Rel((ONE, x, three), ("<", "<=")), scope)
     assert plain(between) == "count(x <= 3) - count(x <= 1)"
     assert plain(div(total, n), {n: "len(x)"}) == "sum(x)/len(x)"
+
+
+def test_what_numpy_cannot_evaluate_is_known():
+    assert plain(call("ceil", div(n, TWO))) == "-floor(-n/2)"
+    assert plain(mul(x, call("indicator", rel(x, ">", ONE)))) == "x*1*(x > 1)"
+    assert evaluable(div(Stat("count", rel(x, ">", ONE), scope), call("sqrt", n)))
+    assert not evaluable(add(n, Item("x", TWO, ordered=True)))
+    assert not evaluable(call("gamma", n))
 
 
 def test_a_line_breaks_inside_brackets_without_left_and_right():

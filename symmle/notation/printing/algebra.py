@@ -106,8 +106,12 @@ class Printer(ABC):
         parts = factors[:1]
         for left, right in pairwise(factors):
             sign = self.between(left, right)
-            resume = None if sign is self.signs["*"] else self.signs["times"]
-            parts.append(replace(glue(sign, right) if sign else right, resume=resume))
+            if sign is self.signs["*"]:
+                parts.append(glue(sign, right))
+                continue
+            if sign:
+                parts[-1] = replace(glue(parts[-1], sign), resume=parts[-1].resume)
+            parts.append(replace(right, resume=self.signs["times"]))
         return row(parts, PRODUCT)
 
     def _num(self, node: tree.Num, tight: bool) -> Box:

@@ -15,6 +15,14 @@ from symmle.notation.tree import Node, Sym
 
 # The capitals stay functions in a problem that has a parameter gamma or beta.
 _RENAMED = {"gamma": "Gamma", "beta": "Beta"}
+_NUMPY_CALLS = frozenset(["abs", "sign", "floor", "ceil", "log", "exp", "sqrt", "min", "max"])
+_NUMPY_NODES = frozenset([tree.Num, tree.Const, Sym, tree.Word, tree.Obs, tree.Stat, tree.Rel]) | {
+    tree.Add,
+    tree.Neg,
+    tree.Mul,
+    tree.Div,
+    tree.Pow,
+}
 _OPPOSITE: Mapping[str, tree.Relation] = {"<": "<=", "<=": "<"}
 
 
@@ -86,6 +94,8 @@ class Plain(Printer):
         if node.name == "indicator" and (tests := _comparisons(node.args[0])):
             # NumPy needs the 1: it would add truth values as "or", and refuse to subtract them.
             return self.product([_box("1"), *[self.box(test, True) for test in tests]])
+        if node.name == "ceil":
+            return self.box(tree.Neg(build.call("floor", build.neg(node.args[0]))))
         return self._applied(_RENAMED.get(node.name, node.name), *node.args)
 
     def _fn(self, node: tree.Fn, tight: bool) -> Box:
@@ -136,6 +146,17 @@ class Plain(Printer):
 
     def _moment(self, node: tree.Moment, tight: bool) -> Box:
         return self._applied(node.op, node.body)
+
+
+def evaluable(node: Node) -> bool:
+    """Whether the plain form stays within what the JSON output promises that NumPy evaluates."""
+    if isinstance(node, tree.Call) and node.name == "indicator":
+        tests = _comparisons(node.args[0])
+        return bool(tests) and all(map(evaluable, tests))
+    if isinstance(node, tree.Stat) and node.op == "count":
+        return evaluable(build.call("indicator", node.body))
+    known = node.name in _NUMPY_CALLS if isinstance(node, tree.Call) else type(node) in _NUMPY_NODES
+    return known and all(map(evaluable, node.children()))
 
 
 def _comparisons(condition: Node) -> list[Node]:

@@ -35,7 +35,7 @@ class Unicode(Typeset):
         "negative": _box("−"),
         "either": _box("±"),
         "*": _box(" · "),
-        "times": _box("× "),
+        "times": _box(" × "),
         "!=": _box(" ≠ "),
         "<=": _box(" ≤ "),
         ">=": _box(" ≥ "),

@@ -117,9 +117,9 @@ class Typeset(Printer):
 
     def prefixed(self, operator: Box, body: Box) -> Box:
         """An operator that reaches over all that follows it."""
-        gap = self.signs["gap"]
-        parts = (operator, body) if body.starts == "bracket" else (operator, gap, body)
-        return replace(glue(*parts, binds=APPLIED), reaches=True)
+        if body.binds == SLASH and body.starts == "bracket":
+            body = self.bracket(body)  # or the operator would seem to end with the numerator
+        return replace(glue(operator, self.signs["gap"], body, binds=APPLIED), reaches=True)
 
     def _name(self, name: str) -> Box:
         if name in LETTERS:

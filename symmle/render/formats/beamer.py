@@ -11,6 +11,7 @@ from msgspec import Struct
 from symmle.notation.printing.boxes import TALL
 from symmle.render import blocks, displays
 from symmle.render.formats.latex import Article
+from symmle.render.tables import runs
 
 # Heights in ems, for a 16:9 frame at 10 pt.
 _FRAME = 21.8
@@ -107,7 +108,7 @@ class Slides(Article):
             case blocks.Display():
                 lines = displays.lines(block, self.printer, self.MEASURE)
                 heights = [_line_height(line) for line in lines]
-                for start, end in _runs(heights, _FRAME - _DISPLAY_GAP - above):
+                for start, end in runs(heights, _FRAME - _DISPLAY_GAP - above):
                     height = sum(heights[start:end]) + _DISPLAY_GAP
                     yield _Item(self.display(lines[start:end]), height)
             case blocks.Grid():
@@ -132,7 +133,7 @@ class Slides(Article):
 
         heights = [height(row) for row in grid.rows]
         around = height(grid.header) + _TABLE_RULES
-        for start, end in _runs(heights, room - around):
+        for start, end in runs(heights, room - around):
             marked = tuple(row - start for row in grid.marked)
             text = self.tabular(blocks.Grid(grid.header, grid.rows[start:end], marked), limits)
             yield _Item(text, sum(heights[start:end]) + around)
@@ -147,7 +148,7 @@ class Slides(Article):
             for item in content
             for word in (re.findall(r"\S+\s*|\s+", item) if isinstance(item, str) else [item])
         ]
-        for start, end in _runs([self.width((word,)) for word in words], _MAX_LINES * self.MEASURE):
+        for start, end in runs([self.width((word,)) for word in words], _MAX_LINES * self.MEASURE):
             yield tuple(words[start:end])
 
 
@@ -160,15 +161,3 @@ def _line_height(line: displays.Line) -> float:
     stacked = re.search(r"\\frac\{[^{}]*\\(frac|sum|prod|left)|\}\{[^{}]*\\(frac|sum|left)", text)
     row = 4.4 if stacked else 3.6 if large else 2.9
     return row + rows * (3.0 if "displaystyle" in text else 1.6)
-
-
-def _runs(sizes: Sequence[float], room: float) -> Iterator[tuple[int, int]]:
-    """Ranges of consecutive sizes that fit the room, as few as possible and about equal."""
-    start, used, left = 0, 0.0, sum(sizes)
-    for at, size in enumerate(sizes):
-        share = left / ceil(left / room) if left > room else room
-        if at > start and (used + size > room or used >= share):
-            yield start, at
-            start, used, left = at, 0.0, left - used
-        used += size
-    yield start, len(sizes)

@@ -47,7 +47,7 @@ class Text(Writer):
     def display(self, lines: Sequence[displays.Line]) -> str:
         margin = int(max(line.left.width for line in lines))
         texts = [" " * (margin - int(ln.left.width)) + ln.left.text + ln.right.text for ln in lines]
-        return self.macro("display", texts)
+        return self.macro("display", [text.rstrip() for text in texts])
 
     def table(self, grid: blocks.Grid) -> str:
         parts = tables.fitted(
