@@ -35,7 +35,6 @@ from symmle.verify.domains import point_of
 from symmle.verify.draws import FIRST_BATCH, draw, draw_sample, fit_summary, luck
 from symmle.verify.gaps import INTEGRAL, gap, reach
 from symmle.verify.sweep import Link, Mask, Sweep, links
-from symmle.verify.witness import is_large
 
 _BATCHES = (FIRST_BATCH, 400, 6000)
 _BOUNDS: tuple[tuple[Reduction, Relation], ...] = (("min", ">="), ("max", "<="))
@@ -73,7 +72,7 @@ class Cloud:
     def thinned(self, *nodes: Node) -> Cloud:
         """Fewer points, for a sweep over these trees: two for an integral, one for many rows."""
         used = reach(self.point, *nodes)
-        if is_large(self.point):
+        if self.point.is_large:
             few = self.take(slice(1))
             inside = (reach(self.point, part.body) for part in used if isinstance(part, Stat))
             few.coarse = any(not names.isdisjoint(self.ranges) for names in inside)

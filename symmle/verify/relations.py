@@ -14,7 +14,7 @@ from symmle.results.claims import Verdict
 from symmle.verify.cloud import Cloud
 from symmle.verify.gaps import INTEGRAL, NUMERICAL, STEPPED, difference, gap, reach, traits
 from symmle.verify.sweep import Mask, steps
-from symmle.verify.witness import counterexample, is_large, is_rounded, persists, suspects
+from symmle.verify.witness import counterexample, is_rounded, persists, suspects
 
 CHECKED = Verdict("checked")
 _PRECISE_POINTS = 3
@@ -117,9 +117,7 @@ def _fails(left: Node, op: Relation, right: Node, point: Point, loose: Iterable[
         if np.isnan(sign) or HOLDS[op](sign):
             return False
         if sign == 0:
-            return not is_large(point) and (
-                bool(size == -np.inf) or _truly_tied(left, right, point)
-            )
+            return not point.is_large and (bool(size == -np.inf) or _truly_tied(left, right, point))
         # A difference that a nudge of the point changes was made by rounding the point.
         return sizes[0] == sizes[-1] or abs(sizes[0] - sizes[-1]) < 0.1
 
@@ -130,7 +128,7 @@ def _fails(left: Node, op: Relation, right: Node, point: Point, loose: Iterable[
 
 def _summed_noise(left: Node, op: Relation, right: Node, point: Point) -> bool:
     """With too many rows for balls, whether rounding in their sums may explain a difference."""
-    if not is_large(point) or op == "~=":
+    if not point.is_large or op == "~=":
         return False
     _, size, scale = difference(left, right, Evaluator(point))
     return bool(size - scale < np.log(1e-8))
@@ -146,7 +144,7 @@ def _truly_tied(left: Node, right: Node, point: Point) -> bool:
 
 
 def _holds_precisely(left: Node, op: Relation, right: Node, point: Point) -> bool:
-    if is_large(point):
+    if point.is_large:
         return bool(HOLDS[op](0.0)) and _summed_noise(left, op, right, point)
     for digits in (60, _SLOW_DIGITS):
         at = Evaluator(point, digits)
@@ -172,7 +170,7 @@ def _undefined(
                 return _refuted(left, op, right, next(suspects(at.point, negative)), "undefined")
     # Floats give up on some limits and integrals that balls can do.
     hard = NUMERICAL in reach(at.point, left, right) and at.frame.arithmetic.unconverged
-    if (not held or (hard and lost.mean() > 0.5)) and not is_large(at.point):
+    if (not held or (hard and lost.mean() > 0.5)) and not at.point.is_large:
         for point in list(suspects(at.point, lost))[:_PRECISE_POINTS]:
             if _holds_precisely(left, op, right, point):
                 held = True

@@ -14,8 +14,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from symmle.notation import build
-from symmle.notation.evaluate import Evaluator, Point, precise, select, value
-from symmle.notation.rows import MAX_EXACT_ROWS, Floats, Rows
+from symmle.notation.evaluate import Evaluator, Point, precise, select
+from symmle.notation.rows import Floats, Rows
 from symmle.notation.tree import INF, Item, Neg, Node, Stat, Sym
 from symmle.results.claims import Counterexample
 from symmle.verify.gaps import reach
@@ -43,13 +43,9 @@ def suspects(point: Point, failed: Mask, badness: Floats | float = 0.0) -> Itera
         yield select(point, tuple(map(int, np.unravel_index(place, failed.shape))))
 
 
-def is_large(point: Point) -> bool:
-    return any(len(rows.weights) > MAX_EXACT_ROWS for rows in point.rows.values())
-
-
 def persists(fails: Callable[[Evaluator], bool], point: Point, loose: Iterable[Sym] = ()) -> bool:
     """Whether a failure at one point is real. The `loose` symbols are nudged in any case."""
-    if is_large(point):
+    if point.is_large:
         return fails(Evaluator(point))  # balls would take minutes; the floats' tolerance decides
     if not all(fails(Evaluator(point, digits)) for digits in _DIGITS):
         return False
@@ -97,7 +93,7 @@ def counterexample(
     columns |= {part.column for part in used if isinstance(part, Item)}
     samples = []
     for scope, rows in point.rows.items():
-        if rows.exact is not None or is_large(point) or not _is_whole(rows):
+        if rows.exact is not None or point.is_large or not _is_whole(rows):
             continue  # the problem's own data, or a stand-in for its summary
         if scope.size in used and scope.size not in point.definitions:
             values.append((scope.size, build.number(rows.size)))
@@ -107,10 +103,7 @@ def counterexample(
                 samples.append((name, tuple(node for node in map(shown, listed) if node)))
     left = right = None
     if sides is not None:
-        exact = [
-            Decimal(float(value(s, point))) if is_large(point) else precise(s, point, 20)
-            for s in sides
-        ]
+        exact = [precise(s, point, 20) for s in sides]
         for digits in (4, 8, 16):
             left, right = (shown(x, digits) for x in exact)
             if left != right:

@@ -170,6 +170,13 @@ def test_a_long_sample_is_reduced_in_blocks():
     assert at.value(tree("log(prod(t x))")) == pytest.approx(logs, rel=1e-13)
 
 
+def test_precise_values_of_a_large_table():
+    halves = np.arange(5000) % 2 / 2
+    point = Point(rows={SCOPE: Rows({"x": 1e8 + 0.25 + halves}, np.ones(5000))})
+    assert precise(tree("mean(x^2) - mean(x)^2"), point, 10) == Decimal("0.0625")
+    assert float(precise(tree("prod(x)"), point).log10()) == pytest.approx(40_000)
+
+
 def test_a_symbol_without_a_value_is_an_error():
     with pytest.raises(Unvalued, match="u has no value"):
         value(U, DATA)

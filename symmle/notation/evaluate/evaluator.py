@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from decimal import Decimal
+from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 
 import numpy as np
 from flint import arb
@@ -82,16 +82,42 @@ def holds(condition: Node, point: Point | None = None) -> NDArray[np.bool_]:
 def precise(node: Node, point: Point | None = None, digits: int = 30) -> Decimal:
     """The value at a single point, however small or large: 1E-1886, ±Infinity or NaN.
 
-    Integrals, infinite sums and limits are good to about 11 digits only.
+    Integrals, infinite sums, limits and sums over a large table are good to about 11 digits only.
     """
+    if point is not None and point.is_large and (steady := _steady(node, point)) is not None:
+        return steady
     for working in (digits + 20, 4 * digits + _RETRY_DIGITS):
         ball: arb = np.asarray(Evaluator(point or Point(), working).raw(node)).item()
         if ball.is_finite() and ball.rel_accuracy_bits() > 3.4 * digits:
             break
-    return to_decimal(ball, digits)
+    return _to_decimal(ball, digits)
 
 
-def to_decimal(ball: arb, digits: int) -> Decimal:
+def _steady(node: Node, point: Point) -> Decimal | None:
+    """The value from floats, if shaking the last bits of the rows shows that little cancels."""
+    random = np.random.default_rng(0)
+
+    def shaken(rows: Rows) -> Rows:
+        noise = 1 + random.choice([-4e-16, 4e-16], len(rows.weights))
+        columns = {
+            k: np.where(x == np.rint(x), x, x * noise)[::-1] for k, x in rows.columns.items()
+        }
+        return Rows(columns, rows.weights[::-1])
+
+    other = replace(point, rows={scope: shaken(rows) for scope, rows in point.rows.items()})
+    (sign, size), (_, again) = (Evaluator(at).signed_log(node) for at in (point, other))
+    if not abs(size - again) < 1e-12 * max(1, abs(size)):
+        return None
+    if abs(size) < 600:
+        return Decimal(repr(float(Evaluator(point).value(node))))
+    return (
+        Context(Emin=MIN_EMIN, Emax=MAX_EMAX)
+        .exp(Decimal(float(size)))
+        .copy_sign(Decimal(float(sign)))
+    )
+
+
+def _to_decimal(ball: arb, digits: int) -> Decimal:
     nearest = float(Balls(digits).floats(ball))
     if not nearest or not np.isfinite(nearest):
         return Decimal(nearest)

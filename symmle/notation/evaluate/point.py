@@ -45,6 +45,11 @@ class Point(Struct, frozen=True, eq=False):
         shapes = {np.shape(value) for value in self.values.values()}
         return np.broadcast_shapes(*shapes, *(r.weights.shape[1:] for r in self.rows.values()))
 
+    @property
+    def is_large(self) -> bool:
+        """Whether there are too many rows for ball arithmetic to be quick."""
+        return any(len(rows.weights) > MAX_EXACT_ROWS for rows in self.rows.values())
+
     def has_rows(self, scope: Scope) -> bool:
         return any(scope.columns[0] in own.columns for own in self.rows)
 
