@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import Struct
 
 from symmle.errors import Unsolved
-from symmle.notation.rows import Rows
+from symmle.notation.rows import MAX_EXACT_ROWS, Rows
 from symmle.notation.tree import Node, Scope, Sym
 
 Value = Any  # a float, a Fraction, or an array of floats
