@@ -199,7 +199,10 @@ class Answers:
         is_end = all(bench.same(v, hull.low) or bench.same(v, hull.high) for v in values)
         is_number = not any(value.leaves() for value in values)
         is_listed = isinstance(ranged, Finite) or (sets.is_discrete(ranged) and len(values) > 1)
-        is_cued = cues.TRYING.search(statement.before) or statement.introduces
+        is_cued = (
+            cues.TRYING.search(prose if statement.before == "and" else statement.before)
+            or statement.introduces
+        )
         return is_end or (is_number and bool(is_listed or is_cued))
 
     def _is_writers_best(self, symbol: Sym, value: Node) -> bool:

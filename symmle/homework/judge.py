@@ -5,6 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 from itertools import islice
 
+import numpy as np
 from msgspec.structs import replace
 
 from symmle.errors import Unsolved
@@ -22,7 +23,7 @@ from symmle.homework.reports import Reports, stage_of
 from symmle.homework.terms import Term
 from symmle.homework.trials import hat
 from symmle.notation import build
-from symmle.notation.tree import ZERO, Deriv, Fn, Matrix, Node, Stat, Sym
+from symmle.notation.tree import ZERO, Big, Deriv, Fn, Limit, Matrix, Moment, Node, Stat, Sym, walk
 
 EQUALITIES = ("=", "~=", "propto")
 
@@ -153,13 +154,18 @@ class Judge:
         if is_cut or (chain.implied and is_first and not _ends_clause(statement.after)):
             return Outcome("given", outcome.right)
         sides = [*islice(chain.last, 1), *islice(link.right, 1)]
-        if any(side.doubtful for side in sides):
+        if any(side.doubtful or self._has_no_value(side.node) for side in sides):
             names = ", ".join(name.name for side in sides for name in side.guessed)
             reason = (
                 f"the meaning of {names} could not be told" if names else "it could not be decided"
             )
             return Outcome("unread", outcome.right, reason=reason)
         return outcome
+
+    def _has_no_value(self, node: Node) -> bool:
+        """Whether an integral, series or limit has defeated the numerics."""
+        is_hard = any(isinstance(part, Big | Limit | Moment) for part in walk(node))
+        return is_hard and bool(np.isnan(self.bench.values(node)).all())
 
     def _outcome(self, link: Link) -> Outcome:
         chain, right = link.chain, link.right

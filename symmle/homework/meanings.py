@@ -9,7 +9,6 @@ from collections.abc import Hashable, Iterator, Mapping
 from typing import Any, cast
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from symmle.errors import Unsolved
 from symmle.homework import calls, samples
@@ -35,6 +34,8 @@ from symmle.notation.tree import (
     walk,
 )
 from symmle.results.feedback import Note
+from symmle.verify.domains import domain_of
+from symmle.verify.limits import limit
 
 _MAX_MEANINGS = 150
 _ESTIMATE_WORDS = ("mle", "estimate", "estimator", "answer", "map")
@@ -136,8 +137,10 @@ class Resolver:
                 return samples.item(node, self)
             case Big():
                 return samples.big(node, self)
-            case Limit(body, variable, to):
-                return replace(node, body=self.within(variable, body), to=self.resolve(to))
+            case Limit(body, variable, to, side):
+                body, to = self.within(variable, body), self.resolve(to)
+                exact = limit(body, variable, to, side, domain_of(self.problem))
+                return exact or Limit(body, variable, to, side)
             case Deriv():
                 return self._derivative(node)
             case Fn():

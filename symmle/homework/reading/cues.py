@@ -40,7 +40,7 @@ SOLVING = re.compile(
 )
 TRYING = re.compile(
     r"\b(?:with|try\w*|plug\w*|substitut\w+|insert\w*|start\w*|guess|between|compar\w+|evaluat\w+"
-    r"|check\w*|test\w*|ends?|endpoints?|boundary|example|say|fix\w*|hold\w*|iterat\w+|newton)\b"
+    r"|check\w*|test\w*|ends?|endpoints?|boundary|example|say|fix\w*|hold\w*|held|iterat\w+|newton)\b"
 )
 DEFINING = re.compile(r"\b(?:let|put|defin\w+|denot\w+|call|write|writing|where|set|now|use)\b")
 EXPLAINING = re.compile(r"\b(?:where|with|here|writing|in which)\b")
