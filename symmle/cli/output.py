@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 _BINARY = ("pdf", "docx")
+_DAY = 86400
 
 
 def together(*decorators: Decorator) -> Decorator:
@@ -28,6 +29,12 @@ def together(*decorators: Decorator) -> Decorator:
         return function
 
     return decorate
+
+
+def _seconds(context: click.Context, option: click.Parameter, value: float) -> float:
+    if not 0 < value <= _DAY:  # click's own range lets nan through
+        raise click.BadParameter(f"{value:g} is not between 0 and {_DAY}.")
+    return value
 
 
 def to_option(formats: Iterable[str]) -> Decorator:
@@ -63,7 +70,8 @@ wording_options = together(
 worker_options = together(
     click.option(
         "--time-limit",
-        type=click.FloatRange(0, 86400, min_open=True),
+        type=float,
+        callback=_seconds,
         default=30.0,
         show_default=True,
         metavar="SECONDS",

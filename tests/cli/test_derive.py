@@ -86,6 +86,8 @@ def test_notation_flags():
         (["coin.toml", "-o", "no/out.md"], "folder does not exist"),
         (["coin.toml", "--with", "plots"], "--with: 'plots' is not one of"),
         (["coin.toml", "--counts", "0=1, 0=2"], "--counts: '0' is given twice"),
+        (["coin.toml", "--time-limit", "nan"], "nan is not between 0 and"),
+        (["coin.toml", "--fragment", "-o", "out.pdf"], "a fragment cannot be typeset"),
         (["coin.toml", "--counts", "3"], "--counts: expected NAME=VALUE"),
     ],
 )

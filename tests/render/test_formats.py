@@ -141,6 +141,7 @@ def test_word_has_native_equations(render):
     archive = zipfile.ZipFile(io.BytesIO(render(hostile(), long_lines(), to="docx")))
     xml = archive.read("word/document.xml").decode()
     assert xml.count("<m:oMathPara>") == 12
+    assert xml.count('w:anchor="part-2"') == xml.count('w:name="part-2"') == 1
     assert r"\frac" not in xml and HOSTILE in Page(xml).text
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from symmle.errors import OutputError
 from symmle.notation.printing.boxes import wrap
 from symmle.notation.tree import Node
 from symmle.render import blocks, tables
@@ -28,6 +29,8 @@ class Article(Writer):
         if self.settings.format == "pdf" or (output and output.suffix.lower() == ".pdf"):
             from symmle.render.formats.programs import pdf
 
+            if self.settings.fragment:
+                raise OutputError("a fragment cannot be typeset alone; save it as .tex")
             return pdf(source)
         return source
 
