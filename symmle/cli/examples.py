@@ -28,9 +28,7 @@ def command(names: tuple[str, ...], destination: Path, force: bool) -> None:
     if not names:
         width = max(map(len, files))
         for name, path in files.items():
-            # Each file opens with a comment that says what it practises.
-            topic = path.read_text(encoding="utf-8").partition("\n")[0].removeprefix("# ")
-            click.echo(f"{name:{width}}  {topic}")
+            click.echo(f"{name:{width}}  {bank.topic(path)}")
         return
     from symmle.problem.entries import nearest, quoted
 

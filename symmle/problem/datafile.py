@@ -24,6 +24,7 @@ Wanted = list[str | int]  # for each name of the sample, a heading or a position
 _VALUE = re.compile(
     r"[+-]?[.,]?\d\S*|(?:\S+ *)?[<>≤≥]=? *[+-]?[.,]?\d.*|#[A-Z].*[!?]|[+-]?inf\w*", re.I
 )
+_TOTAL = re.compile(r"\b(?:(?:grand )?totals?|sum|summe|mean|average)\b:?", re.I)
 _FREQUENCIES = ("count", "counts", "freq", "frequency")
 
 
@@ -92,6 +93,9 @@ class _Reader:
         if self.sheet is not None:
             raise ProblemError("`sheet` is for spreadsheets, and this is a text file")
         grid = Delimited(self.path)
+        if '""' in grid.text:
+            # In a file of one column, this is how an empty cell differs from an empty row.
+            grid.text = re.sub(r'(?m)^""$', "NA", grid.text)
         head = grid.head()
         if grid.delimiter == "," and self._decimal_commas(head):
             grid.delimiter = None
@@ -274,6 +278,14 @@ class _Reader:
                 raise ProblemError(
                     f"row {number} has {len(cells)} cells where {layout.width} are expected"
                 )
+            if (
+                isinstance(cells[0], str)
+                and _TOTAL.fullmatch(cells[0])
+                and cells[0] not in self.words
+            ):
+                raise ProblemError(
+                    f"row {number}: {quoted(cells[0])} is not an observation; remove this row"
+                )
             numbers.append(number)
             for column, position in zip(columns, layout.positions, strict=True):
                 column.append(cells[position] if position < len(cells) else "")
@@ -290,6 +302,8 @@ class _Reader:
         """A long file of plain numbers through NumPy. None leaves any fault to the careful way."""
         body = grid.text.split("\n", layout.start - 1)[-1]
         delimiter = grid.delimiter
+        if _TOTAL.search(body[-1000:]):
+            return None
         if "," in body and delimiter != ",":
             cells = [
                 row[k]

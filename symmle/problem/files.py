@@ -15,8 +15,11 @@ from symmle.errors import LimitError, ProblemError
 MAX_TEXT_BYTES = 20 * 2**20
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # in order of preference
-_SPACES = "\u00a0\u2007\u2009\u202f"
-_MINUS_SIGNS = "\u2212\u2013\u2012\u2011"
+_PLAIN = {
+    **dict.fromkeys("\u00a0\u2007\u2009\u202f", " "),
+    **dict.fromkeys("\u2212\u2013\u2012\u2011", "-"),
+    **dict(zip("０１２３４５６７８９．－", "0123456789.-", strict=True)),
+}
 
 # A word processor's quotes open a string just as straight ones do.
 _TOKEN = re.compile(
@@ -41,11 +44,10 @@ _MEANT = re.compile(
 
 
 def plain_signs(text: str) -> str:
-    """The text with typographic minus signs and spaces replaced by the keyboard's."""
+    """The text with typographic minus signs, spaces and digits replaced by the keyboard's."""
     if not text.isascii():
-        for signs, plain in ((_SPACES, " "), (_MINUS_SIGNS, "-")):
-            for sign in signs:
-                text = text.replace(sign, plain)
+        for sign, plain in _PLAIN.items():
+            text = text.replace(sign, plain)
     return text
 
 

@@ -39,8 +39,8 @@ MAX_OBSERVATIONS = 10**15  # counts stay exact as floats
 MAX_GROUPS = 5000
 
 _PLAIN = re.compile(r"-?\d{1,30}(?:\.\d{0,30})?(?:[eE][+-]?\d\d?)?", re.ASCII)
-# A formula would read "1 200", "3-5", "1.2.3" or "2024/1/5" as arithmetic.
-_TYPO = re.compile(r"\d[\s,:-]+\d|\.\d*\.|/\d+/|^e$|\de$")
+# As formulas, "1 200", "3-5", "1.2.3", "2024/1/5" and an accountant's "(5)" would all be misread.
+_TYPO = re.compile(r"\d[\s,:-]+\d|\.\d*\.|/\d+/|^e$|\de$|^\([\d.]+\)$|(?i:inf)|∞|(?![0-9])\d")
 
 Positions = NDArray[np.intp]
 # A number, a float for an irrational one, or the set in which a censored observation lies.

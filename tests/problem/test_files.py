@@ -56,6 +56,7 @@ def test_latex_in_double_quotes_is_refused(command):
         "x\n1.5\n-2.25\n3\n",
         "1.5\n\n−2.25\n3",
         "1.5 -2.25 3\n",
+        "１.５\n-2.25\n３\n",
         "1.5, -2.25, 3,\n",
         "1.5 -2.25\n3\n",
         "height\n1,5\n-2,25\n3\n",
@@ -102,6 +103,8 @@ def test_options_and_thousands(tmp_path, text, entries, expected):
         ("a,b\n1,2\n", "no column is named 'x'; choose one of 'a', 'b'"),
         ("x,x\n1,2\n", "columns 1 and 2 are both 'x'"),
         ("x,count\n0,10\n1,5\n", "may be a frequency table"),
+        ("id,x\n1,2\n2,3\nTotal,5\n", "row 4: 'Total' is not an observation"),
+        ('x\n1\n""\n2\n', "row 3: the value of x is missing"),
         ("x\n", "there are no observations"),
     ],
 )
