@@ -77,7 +77,8 @@ class _Expander:
     def limit(self, node: Node) -> Node:
         series = self.expand(node)
         # With coefficients ≥ 0 the sum is infinite as soon as one of them is positive.
-        found, value = Sign.ZERO, ZERO
+        found = Sign.ZERO
+        value: Node = ZERO
         for scale, coefficient in series.terms:
             size = self.compare(scale, _CONSTANT)
             if size > 0:
@@ -105,7 +106,7 @@ class _Expander:
         if left.growth != right.growth:
             gap = self.collect([*left.growth, *((s, b.neg(c)) for s, c in right.growth)], None)
             if gap.terms:
-                return self.direction(gap.terms[0][1]) or self.fail()
+                return self.direction(self.split(gap)[1])
         if left.power != right.power:
             gap_in_power = b.sub(left.power, right.power)
             value = exact(gap_in_power)
@@ -113,12 +114,10 @@ class _Expander:
                 return 1 if found > 0 else -1
         return (left.logs > right.logs) - (left.logs < right.logs)
 
-    def fail(self) -> int:
-        raise Undecided
-
     def collect(self, terms: Iterable[tuple[Scale, Node]], error: Scale | None) -> Series:
         kept: list[tuple[Scale, Node]] = []
-        for scale, value in sorted(terms, key=cmp_to_key(lambda p, q: self.compare(q[0], p[0]))):
+        order = cmp_to_key(self.compare)
+        for scale, value in sorted(terms, key=lambda term: order(term[0]), reverse=True):
             if error and self.compare(scale, error) <= 0:
                 break
             if kept and self.compare(kept[-1][0], scale) == 0:
@@ -203,16 +202,16 @@ class _Expander:
     def exp(self, series: Series) -> Series:
         if series.error and self.compare(series.error, _CONSTANT) >= 0:
             raise Undecided
-        growth, power, value, small = [], ZERO, ZERO, []
+        growth, small = [], []
+        middle: dict[Scale, Node] = {_LOG: ZERO, _CONSTANT: ZERO}
         for scale, coefficient in series.terms:
             if self.compare(scale, _LOG) > 0:
                 growth.append((scale, coefficient))
-            elif self.compare(scale, _LOG) == 0:
-                power = coefficient  # type: ignore[assignment]
             elif self.compare(scale, _CONSTANT) < 0:
                 small.append((scale, coefficient))
             else:
-                value = coefficient if self.compare(scale, _CONSTANT) == 0 else self.fail()  # type: ignore[assignment]
+                middle[_LOG if self.compare(scale, _LOG) == 0 else _CONSTANT] = coefficient
+        power, value = middle.values()
         inverses = [b.number(Fraction(1, factorial(k))) for k in range(self.length)]
         front = Series(((Scale(tuple(growth), power), b.exp(value)),))
         return self.multiply(front, self.taylor(Series(tuple(small), series.error), inverses))
@@ -267,7 +266,7 @@ class _Expander:
         for scale, coefficient in body.terms:
             check(scale)
             if coefficient.has(*typical):
-                total: Node = Stat(node.op, balls.bind(coefficient, typical), node.scope)  # type: ignore[arg-type]
+                total: Node = Stat(node.op, balls.bind(coefficient, typical), node.scope)
             else:
                 size = self.prover.unfold(node.scope.size)
                 total = b.mul(size, coefficient) if node.op == "sum" else coefficient

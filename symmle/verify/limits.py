@@ -25,7 +25,7 @@ def limit(node: Node, symbol: Sym, to: Node, side: Side | None, domain: Domain) 
     With the side "+" the symbol comes down to `to`, and with None both sides must agree.
     """
     if side is None and not infinite(to):
-        below, above = (limit(node, symbol, to, each, domain) for each in ("-", "+"))  # type: ignore[arg-type]
+        below, above = (limit(node, symbol, to, each, domain) for each in ("-", "+"))
         agree = below and above and (below == above or proves(b.equal(below, above), domain))
         return above if agree else None
     prover = prover_of(domain)

@@ -46,6 +46,8 @@ def _rebuilt(node: Node, change: Callable[[Node], Node]) -> Node:
             return b.mul(*factors)
         case Pow(base, exponent):
             return b.power(base, exponent)
+        case Stat("sum" | "prod" as op, body, scope) if not varies(body):
+            return b.mul(scope.size, body) if op == "sum" else b.power(body, scope.size)
     return node
 
 

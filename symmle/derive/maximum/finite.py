@@ -130,7 +130,7 @@ def _height(task: Task, place: Node) -> Node:
 
 
 def _joined(node: Node, task: Task) -> Node:
-    """With the logarithms of numbers that share a factor joined: n ln 0.8 − n ln 0.5 = n ln(8/5)."""
+    """With logarithms of numbers joined: n ln 0.8 − n ln 0.5 = n ln(8/5)."""
     products: dict[Node, Fraction] = {}
     others = []
     for term in task.tidy.terms(task.tidy.expand(node)):

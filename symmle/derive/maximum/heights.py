@@ -54,6 +54,7 @@ class Height(Struct):
     value: Fraction | float  # the formula's value, or the middle of a tiny ball around it
     radius: Fraction = Fraction(0)
     attained: bool = True
+    label: Node | None = None  # what the table shows for the place, if not the place itself
 
 
 def enclosure(node: Node, domain: Domain) -> balls.Value:
@@ -135,7 +136,7 @@ def table(task: Task, found: Sequence[Height], best: Sequence[Height]) -> dict[s
     )
     line = partial(_line, task, next(telling, 40))
     lines = [line(height) for height in found]
-    rows = tuple((h.place, _cell(line)) for h, line in zip(found, lines, strict=True))
+    rows = tuple((h.label or h.place, _cell(line)) for h, line in zip(found, lines, strict=True))
     marked = tuple(i for i, height in enumerate(found) if height in best)
     return {
         "heights": Table((), rows, marked),
@@ -155,12 +156,16 @@ def _line(task: Task, digits: int, height: Height) -> Rel:
     if isinstance(height.value, float):
         return b.equal(height.symbol, height.formula)
     lines = [height.symbol]
-    if size(height.formula) <= _MAX_FORMULA and not statistics(height.formula):
+    # A likelihood with the value put in is worth reading; a sum of logarithms soon is not.
+    most = _MAX_FORMULA // (
+        3 if getattr(height.symbol, "name", task.head.name) == task.head.name else 1
+    )
+    if size(height.formula) <= most and not statistics(height.formula):
         lines.append(height.formula)
     end: list[tuple[Relation, Node]] = [("~=", b.rounded(height.value, digits))]
     if not height.radius:
         exact, decimal = b.number(height.value), b.decimal(height.value, digits + 3)
-        short = max(abs(height.value), height.value.denominator) < _MAX_FRACTION
+        short = abs(height.value) < _MAX_FRACTION > height.value.denominator
         ending = decimal != exact or height.value.denominator == 1
         written = {type(p) for p in walk(height.formula) if (b.literal(p) or 0) % 1}
         # A fraction goes with a formula in fractions, and stands in for a decimal that never ends.

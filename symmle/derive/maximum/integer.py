@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from flint import fmpq
@@ -148,7 +148,7 @@ class _Steps:
         self.gap = b.sub(self.formula, self.level)
 
     def found(
-        self, rule: str, facts: dict[str, object], *end: tuple[Relation, Node]
+        self, rule: str, facts: Mapping[str, object], *end: tuple[Relation, Node]
     ) -> tuple[Step, Step]:
         """The step that shows the change, and one that argues from it."""
         task = self.task
@@ -161,7 +161,7 @@ class _Steps:
             else None,
             "symbol": self.symbol,
         }
-        facts = facts | common | {"ratio": self.level == ONE, "level": self.level}
+        facts = {**facts, **common, "ratio": self.level == ONE, "level": self.level}
         return Step("maximum", "maximum/ratio", opening | common), Step("maximum", rule, facts)
 
     def sign_at(self, place: int) -> Sign:

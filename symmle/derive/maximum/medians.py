@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from fractions import Fraction
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
@@ -173,18 +174,19 @@ def _general(task: Task, loss: _Loss, facts: dict[str, object]) -> Finding:
             loss.kink.column, b.call("ceil", task.tidy(b.mul(scope.size, loss.share))), True
         )
     free, conditions = point, []
-    for end, is_open, name, relation in (
+    sides: list[tuple[Node, bool, str, Relation]] = [
         (hull.low, hull.low_open, "max", ">"),
         (hull.high, hull.high_open, "min", "<"),
-    ):
+    ]
+    for end, is_open, name, relation in sides:
         if (
             free
             and point
             and not infinite(end)
             and not proves(b.rel(free, relation, end), task.domain)
-        ):  # type: ignore[arg-type]
+        ):
             if is_open:
-                conditions.append(b.rel(free, relation, end))  # type: ignore[arg-type]
+                conditions.append(b.rel(free, relation, end))
             else:
                 point = b.call(name, point, end)
     facts = facts | {
@@ -279,7 +281,7 @@ def _quantile(loss: _Loss, rows: Rows, domain: Domain) -> tuple[Node, Node, list
     if statistics(loss.kink) or balls.free(unfolded(loss.kink, domain)) - set(own):
         raise Undecided
     order = np.argsort(evaluate.value(substitute(loss.kink, names), point), kind="stable").tolist()
-    masses: list[Fraction] | list[int] = [int(rows.weights[row]) for row in order]
+    masses: list[Any] = [int(rows.weights[row]) for row in order]
     if loss.weight != ONE:
         weights = [b.literal(at(loss.weight, row)) for row in order]
         if None in weights:

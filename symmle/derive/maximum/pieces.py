@@ -143,7 +143,7 @@ class Pieces:
 
     def _position(self, place: Node) -> Fraction | float:
         height = heights.measured(place, place, place, self.task)
-        return round(height.value, 40) if height.radius else height.value
+        return round(Fraction(height.value), 40) if height.radius else height.value
 
     def interval(self, k: int) -> Interval:
         return Interval(self.cuts[k], self.cuts[k + 1])

@@ -5,16 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from fractions import Fraction
 from functools import lru_cache, reduce
+from math import comb, factorial, fsum
 from typing import Any
 
 import numpy as np
-from flint import arb, ctx, fmpq, fmpz
+from flint import arb, ctx, fmpq
 
 from symmle.notation import sets, tree
 from symmle.notation.build import argument, decimal
 from symmle.notation.rational import to_fraction
-from symmle.notation.rows import Rows
+from symmle.notation.rows import MAX_EXACT_ROWS, Rows
 from symmle.notation.tree import Node, Obs, Scope, Stat
+from symmle.verify.signs import columns
 from symmle.verify.signs.flags import RELATIONS, Sign
 
 Value = Any  # fmpq or arb
@@ -115,7 +117,7 @@ def observations(scope: Scope) -> list[Obs]:
     return [Obs(column, scope.index) for column in scope.columns]
 
 
-def bind(node: Node, values: Mapping[Node, Node]) -> Node:
+def bind(node: Node, values: Mapping[Any, Node]) -> Node:
     """Replace the free occurrences of symbols and observations."""
     if not node.has(*values):
         return node
@@ -163,14 +165,43 @@ def _statistic(
         return sum(_ordered(rows, node.body.column, place) for place in places[node.op]) / 2
     body = tree.Call("indicator", (node.body,)) if node.op == "count" else node.body
     used = [obs for obs in observations(node.scope) if body.has(obs)]
-    values, parts, weights = dict(outer), [], []
-    for row in np.flatnonzero(rows.weights).tolist():
+    values, left = dict(outer), np.flatnonzero(rows.weights)
+    parts: list[Value] = []
+    weights: list[int] = []
+    if len(left) > MAX_EXACT_ROWS and node.op in ("sum", "mean", "count"):
+        bulk, left = _bulk(body, rows, used, lambda part: _value(part, known, values))
+        covered = size - int(rows.weights[left].sum())
+        parts, weights = [bulk / max(covered, 1)], [covered]
+    for row in left.tolist():
         values.update({obs: entry(rows, obs.column, row) for obs in used})
         parts.append(_value(body, known, values))
         weights.append(int(rows.weights[row]))
         if parts[-1] is UNKNOWN:
             return UNKNOWN
     return _reduced(node.op, parts, weights)
+
+
+@np.errstate(all="ignore")
+def _bulk(
+    body: Node, rows: Rows, used: list[Obs], at: Callable[[Node], Value]
+) -> tuple[Value, Any]:
+    """The sum over the rows that floats can bound, and the other rows."""
+
+    def constant(part: Node) -> columns.Span:
+        value = UNKNOWN if not free(part).isdisjoint(used) else arb(at(part))
+        return columns.widened(np.array(float(value.lower())), np.array(float(value.upper())))
+
+    spans = columns.span(body, {obs: rows.columns[obs.column] for obs in used}, constant)
+    low, high = (np.broadcast_to(edge, rows.weights.shape) for edge in spans)
+    done = np.isfinite(low) & np.isfinite(high)
+    rest = np.flatnonzero(~done & (rows.weights > 0))
+    if argument(body, "indicator"):
+        return fmpq(int(rows.weights[done] @ low[done])), rest
+    terms = columns.widened(low[done] * rows.weights[done], high[done] * rows.weights[done])
+    least, most = columns.widened(*(np.array(fsum(edge.tolist())) for edge in terms))
+    total = arb(float(least)).union(arb(float(most)))
+    whole = isinstance(body, Obs) and (rows.columns[body.column] % 1 == 0).all()
+    return fmpq(total.unique_fmpz()) if whole and total.rad() < 0.25 else total, rest
 
 
 def _reduced(op: str, parts: list[Value], weights: list[int]) -> Value:
@@ -228,7 +259,7 @@ def _power(base: Value, exponent: Value) -> Value:
 
 def _gamma(value: Value) -> Value:
     if isinstance(value, fmpq) and value.q == 1 and 0 < value <= _MAX_EXACT_FACTORIAL:
-        return fmpq(fmpz.fac_ui(int(value.p) - 1))
+        return fmpq(factorial(int(value.p) - 1))
     return arb(value).gamma()
 
 
@@ -238,7 +269,7 @@ def _binomial(top: Value, bottom: Value) -> Value:
         if fewer < 0:
             return fmpq(0)
         if fewer <= _MAX_EXACT_FACTORIAL:
-            return fmpq(fmpz.bin_uiui(int(top.p), int(fewer.p)))
+            return fmpq(comb(int(top.p), int(fewer.p)))
     return _gamma(top + 1) / (_gamma(bottom + 1) * _gamma(top - bottom + 1))
 
 

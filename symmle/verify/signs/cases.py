@@ -86,6 +86,8 @@ def _at(node: Node, leaf: Node, value: Node, prover: Prover) -> Sign:
 
 def alternatives(part: Node) -> list[tuple[Node | None, Node]]:
     """Conditions that cover all cases, with the part's value under each."""
+    yes: Node
+    no: Node
     match part:
         case Call("indicator", (condition,)):
             yes, no = ONE, ZERO

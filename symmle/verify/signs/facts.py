@@ -75,9 +75,10 @@ def of_function(atom: Call, sign: SignOf) -> Iterator[Fact]:
         case "zeta" if sign(b.sub(u, ONE)) is Sign.POSITIVE:
             yield b.sub(atom, ONE), Sign.POSITIVE
         case "digamma" if sign(u) is Sign.POSITIVE:
-            yield from between(*(b.sub(b.log(u), b.div(c, u)) for c in (ONE, _HALF)))
+            yield from between(b.sub(b.log(u), b.div(ONE, u)), b.sub(b.log(u), b.div(_HALF, u)))
         case "trigamma" if sign(u) is Sign.POSITIVE:
-            yield from between(*(b.div(b.add(u, c), b.power(u, 2)) for c in (_HALF, ONE)))
+            low, high = (b.div(b.add(u, c), b.power(u, 2)) for c in (_HALF, ONE))
+            yield from between(low, high)
 
 
 def between_atoms(atom: Node, others: Sequence[Node], sign: SignOf) -> Iterator[Fact]:

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from math import comb
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from flint import fmpq
 
 from symmle.notation import build as b
 from symmle.notation.order import infinite
 from symmle.notation.rational import Poly, Quotient
-from symmle.notation.tree import Call, Node, Obs, Stat, Sym
-from symmle.verify.signs import balls, facts, univariate
+from symmle.notation.tree import Node, Stat, Sym
+from symmle.verify.signs import balls, reductions, univariate
+from symmle.verify.signs.bounds import Bound, Bounds
 from symmle.verify.signs.flags import Sign, total, union
 from symmle.verify.signs.forms import (
     GENERATORS,
@@ -20,13 +21,10 @@ from symmle.verify.signs.forms import (
     UNIT,
     Forms,
     coefficients,
-    constant,
     factorize,
     monomials,
     number,
     places,
-    plus,
-    times,
 )
 
 if TYPE_CHECKING:
@@ -35,25 +33,8 @@ if TYPE_CHECKING:
 _MAX_DEGREE = 24  # in one atom, for a move to its bounds
 _MAX_TERMS = 150
 _STRICT_WORK = 12
-_MAX_LOG_POWER = 400
-_SINGLE = (Sign.NEGATIVE, Sign.ZERO, Sign.POSITIVE)
 Gone = frozenset[int]  # the atoms already moved to a bound, which must not come back
 _NONE: Gone = frozenset()
-
-
-class Bound(NamedTuple):
-    """An atom lies above or below top/bottom, where bottom is positive."""
-
-    top: Poly
-    bottom: Poly
-    upper: bool
-    strict: bool
-
-    @property
-    def value(self) -> fmpq | None:
-        if self.top.is_constant() and self.bottom.is_constant():
-            return number(self.top) / number(self.bottom)
-        return None
 
 
 class Polynomials:
@@ -62,17 +43,16 @@ class Polynomials:
     def __init__(self, prover: Prover) -> None:
         self.prover = prover
         self.forms = Forms(self.sign, prover.unfold, prover.tables)
-        self.stated: list[tuple[Poly, Sign]] = []
+        self.bounds = Bounds(self.forms, prover)
         self._known: dict[str, Sign] = {}
         self._signs: dict[tuple[str, Gone], Sign] = {}
-        self._bounds: dict[tuple[int, Gone], list[Bound]] = {}
 
     def assume(self, node: Node, known: Sign) -> None:
         """Take in a fact of the domain."""
         poly, known = self._fact(node, known)
         if poly.is_constant() or known is Sign.ANY:
             return
-        self.stated.append((poly, known))
+        self.bounds.stated.append((poly, known))
         if Sign.ZERO not in known:
             for factor, _ in factorize(poly)[1]:
                 self._known[str(factor)] = self._known.get(str(factor), Sign.ANY) & Sign.NONZERO
@@ -82,7 +62,7 @@ class Polynomials:
     def forget(self) -> None:
         """Drop the results that more facts or more work could improve."""
         self._signs = {key: known for key, known in self._signs.items() if known.settled}
-        self._bounds = {}
+        self.bounds.forget()
 
     def _fact(self, node: Node, known: Sign) -> tuple[Poly, Sign]:
         """The fact as the sign of a monic polynomial, without the factors of a strict sign."""
@@ -176,7 +156,7 @@ class Polynomials:
         )
         return ranged or any(
             isinstance(atom, Stat) or atom.has(*leaves)
-            for fact, known in self.stated
+            for fact, known in self.bounds.stated
             for at in [places(fact)]
             if len(at) > 1
             or fact.total_degree() > 1
@@ -187,9 +167,9 @@ class Polynomials:
 
     def _searches(self, poly: Poly, gone: Gone) -> Iterator[Sign]:
         yield from self._by_matching(poly)
-        yield self._by_squaring(poly, gone)
-        yield self._by_logarithms(poly)
-        yield self._by_observation(poly)
+        yield reductions.by_squaring(self, poly, gone)
+        yield reductions.by_logarithms(self, poly)
+        yield reductions.by_observation(self, poly)
         yield from self._by_bounds(poly, gone)
         yield from self._by_stated(poly, gone)
         if not gone and len(poly) > 1:
@@ -208,114 +188,7 @@ class Polynomials:
             return Sign.ANY
         parts = [number(part) for part in coefficients(poly, used[0])]
         whole = self.prover.is_integer(self.forms.atoms[used[0]])
-        return univariate.polynomial(parts, *self.ends(used[0]), whole)
-
-    def ends(self, place: int) -> tuple[univariate.End | None, univariate.End | None]:
-        """The best numbers below and above an atom."""
-        found: tuple[list[univariate.End], list[univariate.End]] = [], []
-        for bound in self._own_bounds(place):
-            if (value := bound.value) is not None:
-                found[bound.upper].append((value, bound.strict))
-            elif self.forms.is_closed(end := self.forms.tree(bound.top, bound.bottom)) and (
-                edges := balls.edges(balls.enclose(end, self.forms.tables))
-            ):
-                found[bound.upper].append((edges[bound.upper], bound.strict))
-        high = min(found[1], key=lambda end: (end[0], not end[1]), default=None)
-        return max(found[0], default=None), high
-
-    def _by_squaring(self, poly: Poly, gone: Gone) -> Sign:
-        """A + B√D has the sign of whichever term has the greater square."""
-        roots = [place for place in places(poly) if place in self.forms.squares]
-        if not roots or len(poly) == 1:
-            return Sign.ANY
-        place = max(roots)
-        plain, scale = coefficients(poly, place)
-        first = self.sign(plain, gone)
-        second = self.sign(scale, gone) * self._factor(GENERATORS[place], _NONE)
-        if (first + second).settled:
-            return first + second
-        greater = self.sign(plain**2 - scale**2 * self.forms.squares[place], gone)
-        return union(
-            {Sign.POSITIVE: a, Sign.NEGATIVE: c, Sign.ZERO: a if a is c else Sign.ZERO}[larger]
-            for a in _SINGLE
-            for c in _SINGLE
-            for larger in _SINGLE
-            if a in first and c in second and larger in greater and larger in a**2 + -(c**2)
-        )
-
-    def _by_logarithms(self, poly: Poly) -> Sign:
-        """Compare two products of powers by their logarithms, and logarithms by their arguments."""
-        forms, terms = self.forms, list(monomials(poly))
-        names = {at: getattr(forms.atoms[at], "name", None) for at in places(poly)}
-        calls = {at: name for at, name in names.items() if isinstance(forms.atoms[at], Call)}
-        if len(terms) == 2 and "exp" in calls.values():
-            lead = poly.context().term(exp_vec=poly.monomial(0))
-            if self.sign(lead) is self.sign(lead - poly) is Sign.POSITIVE:
-                return self.quotient(forms.log(times((lead, UNIT), (lead - poly, UNIT), -1)))
-        logs = [(c, ks[0][0]) for c, ks in terms if len(ks) == 1 and ks[0][1] == 1]
-        logs = [(c, place) for c, place in logs if calls.get(place) == "log"]
-        rest = poly - sum((c * GENERATORS[place] for c, place in logs), NOUGHT)
-        if not logs or not rest.is_constant():
-            return Sign.ANY
-        scale = fmpq(1)
-        for coefficient, _ in logs:
-            scale *= (coefficient * scale).q
-        if sum(abs(c) for c, _ in logs) * scale > _MAX_LOG_POWER:
-            return Sign.ANY
-        product = forms.exp((rest * scale, UNIT))
-        for coefficient, place in logs:
-            argument = forms.of(forms.atoms[place].children()[0])
-            product = times(product, argument, int(coefficient * scale))
-        return self.quotient(plus(product, constant(-1)))
-
-    def _by_observation(self, poly: Poly) -> Sign:
-        """Sums over one sample make one sum, whose sign is that of a typical term."""
-        forms = self.forms
-        stats = {at: atom for at in places(poly) if isinstance(atom := forms.atoms[at], Stat)}
-        index = self.prover.fresh_index
-        if any(
-            getattr(leaf, "index", "") == index
-            for at in places(poly)
-            for leaf in forms.atoms[at].leaves()
-        ):
-            return Sign.ANY
-        found = Sign.ANY
-        for scope in {stat.scope: None for stat in stats.values()}:
-            sums = {at: s for at, s in stats.items() if s.scope == scope and s.op == "sum"}
-            if not sums or any(
-                sum(k for at, k in ks if at in sums) > 1 for _, ks in monomials(poly)
-            ):
-                continue
-            term = times((poly.subs(dict.fromkeys(sums, 0)), UNIT), forms.size(scope), -1)
-            for place, stat in sums.items():
-                body = forms.of(balls.at_index(stat.body, scope, index))
-                term = plus(term, times(body, (poly.derivative(place), UNIT)))
-            each = self.prover.sign(forms.tree(*term))
-            found &= each + each
-            if found in (Sign.NONNEGATIVE, Sign.NONPOSITIVE) and each is found:
-                # One term that is not zero is enough, and the conditions may name an extreme.
-                for extreme in self._stated_atoms():
-                    if (
-                        isinstance(extreme, Stat)
-                        and extreme.op in ("min", "max")
-                        and isinstance(extreme.body, Obs)
-                        and extreme.scope == scope
-                    ):
-                        at = {Obs(extreme.body.column, index): extreme}
-                        found &= self.prover.sign(balls.bind(forms.tree(*term), at)) + each
-        for place, stat in stats.items():
-            # An extreme is the value at one of the observations.
-            if stat.op in ("min", "max") and not found.settled and len(stats) == 1:
-                body = balls.at_index(stat.body, stat.scope, index)
-                parts = enumerate(coefficients(poly, place))
-                found &= self.prover.sign(
-                    b.add(*(b.mul(forms.tree(c), b.power(body, k)) for k, c in parts))
-                )
-        return found
-
-    def _stated_atoms(self) -> list[Node]:
-        used = {place for fact, _ in self.stated for place in places(fact)}
-        return [self.forms.atoms[place] for place in sorted(used)]
+        return univariate.polynomial(parts, *self.bounds.ends(used[0]), whole)
 
     def _by_matching(self, poly: Poly) -> Iterator[Sign]:
         """As a multiple of the gap between an atom and one of its bounds."""
@@ -323,7 +196,7 @@ class Polynomials:
         for place in used:
             if poly.degrees()[place] == 1:
                 rest, slope = coefficients(poly, place)
-                for bound in self._related_bounds(place, used):
+                for bound in self.bounds.related(place, used):
                     if (rest * bound.bottom + slope * bound.top).is_zero():
                         yield self._beyond([rest, slope], bound, _NONE)
 
@@ -334,7 +207,7 @@ class Polynomials:
             if poly.degrees()[place] <= _MAX_DEGREE:
                 bounds = [
                     bound
-                    for bound in self._related_bounds(place, used)
+                    for bound in self.bounds.related(place, used)
                     if (gone | {place}).isdisjoint(self._under_roots(bound.top * bound.bottom))
                     and (len(bound.top) + len(bound.bottom) - 2) * poly.degrees()[place]
                     <= 2 * _MAX_DEGREE
@@ -393,71 +266,12 @@ class Polynomials:
 
     def _by_stated(self, poly: Poly, gone: Gone) -> Iterator[Sign]:
         """As a multiple of a stated fact that bounds no atom, plus a rest."""
-        for rank, (fact, known) in enumerate(self.stated, start=1):
+        for rank, (fact, known) in enumerate(self.bounds.stated, start=1):
             if -rank not in gone and min(fact.degrees()[at] for at in places(fact)) > 1:
                 multiple, rest = divmod(poly, fact)
                 if not multiple.is_zero():
                     later = gone | {-rank}
                     yield self.sign(multiple, later) * known + self.sign(rest, later)
-
-    def _own_bounds(self, place: int) -> list[Bound]:
-        """The bounds from an atom's range, its definition and the stated facts."""
-        key = place, _NONE
-        if key not in self._bounds:
-            bounds = self._bounds[key] = []
-            atom = self.forms.atoms[place]
-            if self.forms.is_closed(atom):
-                edges = balls.edges(balls.enclose(atom, self.forms.tables)) or ()
-                bounds += [Bound(UNIT * e, UNIT, bool(side), False) for side, e in enumerate(edges)]
-            else:
-                bounds += self._solved(place, [(GENERATORS[place], self.prover.structure(atom))])
-                bounds += self._solved(place, self._converted(self.prover.facts(atom)))
-            bounds += self._solved(place, self.stated)
-            self._bounds[key] = _tightest(bounds)
-        return self._bounds[key]
-
-    def _related_bounds(self, place: int, used: list[int]) -> list[Bound]:
-        """An atom's own bounds, and those by the other atoms in play."""
-        others = frozenset(used).union(*(places(fact) for fact, _ in self.stated), [place])
-        key = place, others
-        if key not in self._bounds:
-            self._bounds[key] = own = self._own_bounds(place)
-            atoms = self.forms.atoms
-            if not self.forms.is_closed(atoms[place]):
-                found = facts.between_atoms(
-                    atoms[place], [atoms[at] for at in sorted(others)], self.prover.sign
-                )
-                self._bounds[key] = _tightest([*self._solved(place, self._converted(found)), *own])
-        return self._bounds.get(key, [])
-
-    def _converted(self, found: Iterable[facts.Fact]) -> Iterator[tuple[Poly, Sign]]:
-        for node, known in found:
-            if known is not Sign.ANY:
-                top, bottom = self.forms.of(self.prover.unfold(node))
-                yield top, known * self.sign(bottom) ** -1
-
-    def _solved(self, place: int, found: Iterable[tuple[Poly, Sign]]) -> Iterator[Bound]:
-        """The facts that are linear in an atom, as bounds on it."""
-        for poly, known in found:
-            if poly.degrees()[place] != 1:
-                continue
-            rest, slope = coefficients(poly, place)
-            direction = self.sign(slope)
-            if not direction.strict:
-                continue
-            top, bottom = (-rest, slope) if direction is Sign.POSITIVE else (rest, -slope)
-            if bottom.is_constant():
-                top, bottom = top / number(bottom), UNIT
-            known *= direction
-            for upper, side in ((False, Sign.NONNEGATIVE), (True, Sign.NONPOSITIVE)):
-                if known not in side:
-                    continue
-                strict = Sign.ZERO not in known
-                nodes = self.forms.atoms[place], self.forms.tree(top)
-                if strict and bottom.is_one() and all(map(self.prover.is_integer, nodes)):
-                    yield Bound(top + (-1 if upper else 1), bottom, upper, False)
-                else:
-                    yield Bound(top, bottom, upper, strict)
 
 
 def _is_best(found: Sign, seen: Sign) -> bool:
@@ -467,23 +281,6 @@ def _is_best(found: Sign, seen: Sign) -> bool:
 
 def _is_rational_end(end: Node) -> bool:
     return bool(infinite(end)) or b.literal(end) is not None
-
-
-def _tightest(bounds: list[Bound]) -> list[Bound]:
-    """Without repeats, and with only the best number on each side."""
-    best: dict[tuple[bool, str, str], Bound] = {}
-    for bound in bounds:
-        value = bound.value
-        key = (
-            (bound.upper, str(bound.top), str(bound.bottom))
-            if value is None
-            else (bound.upper, "", "")
-        )
-        rival = best.setdefault(key, bound)
-        gain = 0 if value is None or rival.value is None else value - rival.value
-        if (gain < 0 if bound.upper else gain > 0) or (gain == 0 and bound.strict):
-            best[key] = bound
-    return list(best.values())
 
 
 def _shifted(parts: list[Poly], top: Poly, bottom: Poly) -> list[Poly]:

@@ -65,7 +65,7 @@ class Prover:
         self.fresh_index = f"#{len(domain.conditions)}"
         self._sizes = {space.scope.size for space in domain.samples}
         self.unfold = Unfolder(meanings(domain))
-        self._cut_short: dict[Node, bool] = {}
+        self._cut_short: set[Node] = set()
         self._signs: dict[Node, Sign] = {}
         self._polynomials: Polynomials | None = None
 
@@ -117,7 +117,7 @@ class Prover:
         low, high = (b.number(to_fraction(end)) for end in ends)
         return tree.Interval(low, high, False, False)
 
-    def facts(self, atom: Node) -> Iterator[facts.Fact]:
+    def facts_of(self, atom: Node) -> Iterator[facts.Fact]:
         """The bounds of an atom by itself."""
         if isinstance(atom, Call):
             yield from facts.of_function(atom, self.sign)
@@ -161,10 +161,14 @@ class Prover:
     def polynomials(self) -> Polynomials:
         if self._polynomials is None:
             self._polynomials = Polynomials(self)
+            # The conditions serve every later question, so they do not share this one's budget.
+            left, self.work.left = self.work.left, _WORK
+            self._forget()
             for node, known in self._stated():
                 with suppress(ArithmeticError):
                     self._polynomials.assume(node, known)
                 self._forget()
+            self.work.left = left
         return self._polynomials
 
     def _stated(self) -> Iterator[facts.Fact]:
@@ -225,8 +229,9 @@ class Prover:
         if not found.settled and isinstance(node, tree.Add | tree.Cases | Stat):
             self._signs[node] = found
             found &= cases.by_cases(node, self)
-        if not found.settled and isinstance(node, tree.Add):
-            found &= self.structure(node) if self._cut_short.pop(node, False) else Sign.ANY
+        if not found.settled and node in self._cut_short:
+            self._cut_short.remove(node)
+            found &= self.structure(node)
         return found
 
     def _by_parts(self, node: Node) -> Sign:
@@ -237,7 +242,7 @@ class Prover:
             return self.structure(node)
         finally:
             if kept and self.work.left < 0:
-                self._cut_short[node] = True
+                self._cut_short.add(node)
                 self._forget()
             self.work.left += kept
 
@@ -248,7 +253,7 @@ class Prover:
             return Sign.ANY
         (variable,) = variables
         (place,) = places(self.polynomials.forms.of(variable)[0])
-        return analysis.between(node, variable, *self.polynomials.ends(place), self)
+        return analysis.between(node, variable, *self.polynomials.bounds.ends(place), self)
 
     def proves(self, condition: Node) -> bool:
         match condition:

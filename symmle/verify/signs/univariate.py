@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from itertools import pairwise
+from typing import Any
 
 from flint import arb, ctx, fmpq, fmpq_poly
 
@@ -37,7 +38,8 @@ def polynomial(parts: list[fmpq], low: End | None, high: End | None, whole: bool
     marks, found = exact + [end[0] for end in (low, high) if end], Sign(0)
     if len(exact) < poly.degree():
         with ctx.workprec(balls.PRECISION // 2):
-            roots = [root.real for root, _ in poly.complex_roots() if root.imag.is_zero()]
+            isolated: list[Any] = poly.complex_roots()
+            roots = [root.real for root, _ in isolated if root.imag.is_zero()]
         for below, above in filter(None, map(balls.edges, roots)):
             if not any(below <= root <= above for root in exact):
                 marks += [below, above]

@@ -57,7 +57,7 @@ class Witnesses:
         total, size = np.zeros(len(self.usable)), np.zeros(len(self.usable))
         usable, whole, values = self.usable.copy(), self.usable.copy(), {}
         for coefficient, powers in monomials(poly):
-            term = np.float64(float(arb(coefficient)))
+            term = np.full(len(total), float(arb(coefficient)))
             for place, power in powers:
                 if place not in values:
                     value = values[place] = self._value(atoms[place])
