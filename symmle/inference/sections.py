@@ -16,7 +16,9 @@ from symmle.errors import Unsolved
 from symmle.inference import expected, intervals, observed
 from symmle.inference.bias import bias
 from symmle.inference.fit import Fit, Irregular, Obstacle, regular_fit
+from symmle.inference.grid import grid
 from symmle.inference.moments import method_of_moments
+from symmle.inference.plots import plots
 from symmle.inference.sufficient import sufficient
 from symmle.notation.tree import Node, Sym
 from symmle.problem.records import Problem
@@ -149,6 +151,12 @@ class _Sections:
             *_attempt(kind, "wald", lambda: [intervals.wald(found, ranges, level)]),
             *_attempt(kind, "ratio", lambda: [intervals.likelihood_ratio(found, level)]),
         ]
+
+    def grid(self) -> list[Step]:
+        return _attempt("grid", "grid", lambda: grid(self.run))
+
+    def plot(self) -> list[Step]:
+        return _attempt("plot", "plot", lambda: plots(self.run))
 
     def moments(self) -> list[Step]:
         derivation = self.solution.derivation

@@ -34,6 +34,10 @@ class Cells(Struct, frozen=True):
     step: Floats
     reached: Floats
 
+    @property
+    def mean(self) -> float:
+        return float(np.diff(self.reached) @ (self.low + self.high - self.step) / 2)
+
     def quantiles(self, levels: Floats) -> Floats:
         cell = np.searchsorted(self.reached, levels, side="right").clip(1, len(self.low)) - 1
         share = (levels - self.reached[cell]) / (self.reached[cell + 1] - self.reached[cell])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
@@ -139,16 +140,29 @@ class Surface:
 
         With `careful`, values that floats get wrong are computed in ball arithmetic.
         """
-        return self._evaluated(coordinates, True, careful)
+        shape = coordinates.shape[:-1]
+        values, noise = self._evaluated(self._placed(coordinates), True, careful)
+        return values.reshape(shape), noise.reshape(shape)
 
     def rough(self, coordinates: Floats) -> Floats:
         """The values alone, at half the cost."""
-        return self._evaluated(coordinates, False, False)[0]
+        return self._evaluated(self._placed(coordinates))[0].reshape(coordinates.shape[:-1])
 
-    def _evaluated(self, coordinates: Floats, errors: bool, careful: bool) -> tuple[Floats, Floats]:
-        shape = coordinates.shape[:-1]
-        size = int(np.prod(shape))
-        placed = self.chart.place(coordinates.reshape(size, coordinates.shape[-1]))
+    def at(self, points: Floats) -> Floats:
+        """The values at rows of the unknowns themselves. Tied unknowns follow from the others."""
+        placed = self.chart.place(self.chart.locate(points))
+        values = placed.values
+        values[:, self.chart.columns] = points[:, self.chart.columns]
+        return self._evaluated(replace(placed, anchors=values, gaps=0 * values))[0]
+
+    def _placed(self, coordinates: Floats) -> Placed:
+        *shape, size = coordinates.shape
+        return self.chart.place(coordinates.reshape(math.prod(shape), size))
+
+    def _evaluated(
+        self, placed: Placed, errors: bool = False, careful: bool = False
+    ) -> tuple[Floats, Floats]:
+        size = len(placed.inside)
         values, noise = np.full(size, -np.inf), np.zeros(size)
         inside = np.flatnonzero(placed.inside)
         step = max(1, _CHUNK // self.cost)
@@ -165,7 +179,7 @@ class Surface:
         lost = ~(np.isfinite(values) & np.isfinite(noise))
         values[lost], noise[lost] = -np.inf, 0.0
         noise += rounding.EPSILON * np.where(lost, 0.0, 1 + np.abs(values))
-        return values.reshape(shape), noise.reshape(shape)
+        return values, noise
 
     def exactly(self, coordinates: Floats, digits: int) -> tuple[Floats, Floats]:
         """The values and their errors, in ball arithmetic at so many digits."""

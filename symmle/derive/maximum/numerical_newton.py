@@ -12,6 +12,7 @@ from symmle.derive.maximum.numerical_setting import DIGITS, Setting, Values, sho
 from symmle.derive.names import fresh, hat
 from symmle.derive.score import slope
 from symmle.notation import build as b
+from symmle.notation.calculus import derivative
 from symmle.notation.evaluate import Evaluator
 from symmle.notation.tidy import size
 from symmle.notation.tree import (
@@ -27,7 +28,7 @@ from symmle.notation.tree import (
     Sym,
     substitute,
 )
-from symmle.numeric.newton import Iterate, Newton, slope_of
+from symmle.numeric.newton import Iterate, Newton
 from symmle.numeric.paths import significant
 from symmle.numeric.records import Summit
 from symmle.numeric.surface import DIGITS as BALL_DIGITS
@@ -87,9 +88,9 @@ def iterations(setting: Setting, summit: Summit) -> Step:
         claims.append(claim)
     if len(task.unknowns) == 1:
         facts["update"] = b.sub(task.unknown, Div(*(_primed(task.head, k) for k in (1, 2))))
-        score = setting.scores.get(task.unknown) or slope_of(setting.objective.body, task.unknown)
+        score = setting.scores.get(task.unknown)
         places = 5 - floor(log10(abs(sequence[0].gradient[0]))) if sequence else 0
-        if 0 < places <= 12:
+        if score and 0 < places <= 12:
             header = (*header, _primed(task.head, 1))
             for row, iterate in enumerate(sequence):
                 shown = _fixed(iterate.gradient[0], places)
@@ -113,11 +114,13 @@ def curvature(setting: Setting, summit: Summit) -> list[Step]:
         return [
             Step("maximum", "numerical/flat", {"head": task.head, "several": len(unknowns) > 1})
         ]
+    if not setting.scores:
+        return []
     point = setting.point(summit.at)
 
     def entry(u: Sym, v: Sym) -> Node:
         found = setting.seconds.get((u, v)) or setting.seconds.get((v, u))
-        return substitute(found or slope_of(slope_of(setting.objective.body, u), v), point)
+        return substitute(found or derivative(setting.scores[u], v), point)
 
     entries = {(u, v): entry(u, v) for u in unknowns for v in unknowns}
     values = {tree: setting.value(tree) for tree in set(entries.values())}

@@ -92,5 +92,5 @@ class Article(Writer):
     def figure(self, figure: blocks.Figure) -> str:
         from symmle.render.figures import pgfplots
 
-        picture = pgfplots(figure.record, self.printer.style).strip()
+        picture = pgfplots(figure.record, self.printer.style, self.library).strip()
         return self.macro("figure", picture, self.inline(figure.caption))
