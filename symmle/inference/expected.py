@@ -9,7 +9,7 @@ from msgspec import Struct
 from symmle.derive import forms
 from symmle.derive.chains import chain
 from symmle.derive.logs import expanded
-from symmle.derive.model.law import Law, Worked, opened, written_sum
+from symmle.derive.model.law import Law, Worked, digamma_in, opened, written_sum
 from symmle.derive.sums import summed
 from symmle.inference import matrices
 from symmle.inference.fit import Fit
@@ -26,6 +26,7 @@ from symmle.results.steps import Step
 
 MAX_PARAMETERS = 3
 _MAX_FORMULA = 60  # nodes
+_MAX_FACTOR = 16  # the expectation of a longer one is slow to find, and seldom short
 
 
 class Expected(Struct, frozen=True):
@@ -52,6 +53,7 @@ class _Observation:
         self.derivatives: list[Holds] = []
         self.moments: dict[Node, Worked] = {}
         self.sums: list[Holds] = []
+        self.unsimplified: dict[Node, Node] = {}
         if not self.piecewise:
             self.logarithm = expanded(b.log(sample.density), fit.free, self.domain)
             self.domain = self.domain.define({head: sample.density})
@@ -67,8 +69,15 @@ class _Observation:
         symbol = Deriv(b.log(self.head), (row, column), partial=True)
         if second != ZERO:
             self.derivatives.append(Holds(b.equal(symbol, second), self.domain))
+        groups = self.tidy.grouped(second, [variable])
+        # E[X − μ] is E[X] − μ, but a power such as (X − μ)² is best left whole.
+        apart = (b.mul(c, term) for factor, c in groups.items() for term in b.terms(factor))
+        groups = self.tidy.grouped(b.add(*apart), [variable])
+        unclosed = b.neg(law.written(Moment("E", second)))
+        if max(map(size, groups), default=0) > _MAX_FACTOR:
+            return unclosed
         terms = []
-        for factor, coefficient in self.tidy.grouped(second, [variable]).items():
+        for factor, coefficient in groups.items():
             if factor != ONE and factor not in self.moments:
                 self.moments[factor] = law.expectation(factor)
             terms.append(
@@ -76,8 +85,10 @@ class _Observation:
             )
         total = b.add(*terms)
         if any(isinstance(node, Big) for node in walk(total)):
-            return b.neg(law.written(Moment("E", second)))
-        return min(law.shortest(total), forms.simplest(total, self.domain), key=size)
+            return unclosed
+        short = min(law.shortest(total), forms.simplest(total, self.domain), key=size)
+        self.unsimplified[short] = total
+        return short
 
     def _shortened(self, term: Node) -> Node:
         short = forms.simplest(term, self.domain, self.fit.free)
@@ -101,9 +112,20 @@ class _Observation:
         parts += [weight(cell) for _, cell in sample.table]
         total = written_sum(parts)
         worked = law.work(total, total)
-        if size(total) <= 2 * _MAX_FORMULA and worked.closed and worked.value != total:
+        if (
+            size(total) * len(self.fit.free) <= 2 * _MAX_FORMULA
+            and worked.closed
+            and worked.value != total
+        ):
             self.sums.append(law.claim(worked))
+        self.unsimplified[worked.value] = total
         return worked.value
+
+    def claim(self, name: Fn, square: Square) -> Holds:
+        """The last link: from the expectations, which have claims of their own, to the result."""
+        meaning = matrices.mapped(square, lambda entry: self.unsimplified.get(entry, entry))
+        domain = self.law.interior.define({name: matrices.written(meaning)})
+        return Holds(b.equal(name, matrices.written(square)), domain)
 
     def facts(self) -> dict[str, Any]:
         law = self.law
@@ -113,9 +135,9 @@ class _Observation:
             "piecewise": self.piecewise,
             "discrete": law.sample.discrete,
             "sums": self.sums,
-            "derivatives": self.derivatives * short,
-            "moments": [law.claim(Worked((w.lines[0], w.value), w.conditions)) for w in moments]
-            * short,
+            "short": short,
+            "derivatives": self.derivatives,
+            "moments": [law.claim(Worked((w.lines[0], w.value), w.conditions)) for w in moments],
         }
         if not self.piecewise:
             facts["logarithm"] = Holds(b.equal(b.log(self.head), self.logarithm), self.domain)
@@ -139,31 +161,17 @@ def expected(fit: Fit, heads: tuple[Fn, ...]) -> Expected:
         curvature = Deriv(b.log(one.head), (free[0], free[0]), partial=True)
         facts = one.facts() | {
             "first": not steps,
+            "psi": digamma_in(value),
             "alone": alone,
             "several": len(free) > 1,
             "draw": law.draw,
             "name": name,
             "definition": Given(b.equal(name, b.neg(law.written(Moment("E", curvature))))),
-            "value": _checked(one, name, square) if size(value) <= 3 * _MAX_FORMULA else None,
+            "value": one.claim(name, square) if size(value) <= 2 * _MAX_FORMULA else None,
         }
         steps.append(Step("information", "information/expected", facts))
         shares.append((law, square))
     return _whole(fit, Fn(letter.name, free), steps, shares)
-
-
-def _checked(one: _Observation, name: Fn, square: Square) -> Holds:
-    """The claim, with the name defined apart from the algebra, as the variance of the score."""
-    law, density = one.law, one.law.sample.density
-
-    def moment(row: Sym, column: Sym) -> Node:
-        slopes = (
-            derivative(one.logarithm if not one.piecewise else b.log(density), s)
-            for s in (row, column)
-        )
-        return Moment("E", b.mul(*slopes))
-
-    meaning = matrices.written(matrices.symmetric(one.fit.free, moment))
-    return Holds(b.equal(name, matrices.written(square)), law.interior.define({name: meaning}))
 
 
 def _whole(fit: Fit, name: Fn, steps: list[Step], shares: list[tuple[Law, Square]]) -> Expected:
@@ -184,7 +192,7 @@ def _whole(fit: Fit, name: Fn, steps: list[Step], shares: list[tuple[Law, Square
 
     found = Expected((), matrices.symmetric(free, entry))
     shown = matrices.written(found.total)
-    readable = found.closed and size(shown) <= 3 * _MAX_FORMULA
+    readable = found.closed and size(shown) <= 2 * _MAX_FORMULA
     facts = {
         "several": len(free) > 1,
         "total": Given(b.equal(name, shown)) if readable else None,
@@ -204,7 +212,7 @@ def bounds(fit: Fit, found: Expected) -> dict[Sym, Node]:
     if not found.closed or any(isinstance(n, Matrix) for entry in entries for n in walk(entry)):
         return {}
     short = [forms.simplest(entry, fit.task.domain) for entry in entries]
-    return dict(zip(fit.free, short, strict=True)) if max(map(size, short)) <= _MAX_FORMULA else {}
+    return dict(zip(fit.free, short, strict=True)) if sum(map(size, short)) <= _MAX_FORMULA else {}
 
 
 def cramer_rao(fit: Fit, found: Expected, least: dict[Sym, Node]) -> Step:

@@ -14,6 +14,7 @@ from symmle.derive.names import fresh, hat
 from symmle.derive.task import Finding, Task
 from symmle.notation import build as b
 from symmle.notation import sets
+from symmle.notation.tidy import positive_first
 from symmle.notation.tree import Fn, Interval, Node, Rel, Sym, substitute, walk
 from symmle.numeric.surface import bends
 from symmle.problem.records import Problem, Sample
@@ -121,9 +122,9 @@ def _freed(task: Task) -> tuple[Task, dict[Sym, Node]]:
         symbol, root = next(options, (None, None))
         if symbol is None or root is None:
             raise Irregular("constraint")
-        tied = {s: task.tidy(substitute(v, {symbol: root})) for s, v in tied.items()} | {
-            symbol: root
-        }
+        tied = {
+            s: task.tidy(substitute(v, {symbol: positive_first(root)})) for s, v in tied.items()
+        } | {symbol: root}
     ranges = [
         sets.membership(tied[p.symbol], p.range) for p in problem.parameters if p.symbol in tied
     ]

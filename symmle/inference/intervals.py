@@ -7,22 +7,15 @@ from collections.abc import Mapping
 from fractions import Fraction
 from statistics import NormalDist
 
-import numpy as np
-
 from symmle.derive.names import hat
-from symmle.errors import Unsolved
 from symmle.inference.observed import Observed
 from symmle.notation import build as b
 from symmle.notation import sets
 from symmle.notation.evaluate import Evaluator
-from symmle.notation.rows import Floats
 from symmle.notation.tree import TWO, Fn, Interval, Node, Num, PlusMinus, Sym, substitute
 from symmle.results.claims import Given, Holds
 from symmle.results.steps import Step, Table
 from symmle.verify.domains import constant, point_of
-
-_MAX_DOUBLINGS = 60
-_TOLERANCE = 1e-9  # in standard errors
 
 
 def _percent(level: float) -> Node:
@@ -75,71 +68,6 @@ def wald(observed: Observed, ranges: Mapping[Sym, Node], level: float) -> Step:
     return Step("interval", "interval/wald", facts | ({} if fit.numeric else {"formulas": rows}))
 
 
-class _Profile:
-    """The log-likelihood with one free parameter given and the others at their best."""
-
-    def __init__(self, observed: Observed, index: int) -> None:
-        assert observed.covariance is not None
-        fit, covariance = observed.fit, observed.covariance
-        self.fit, self.index = fit, index
-        self.centre = np.array([constant(hat(symbol), fit.domain) for symbol in fit.free])
-        self.error = math.sqrt(covariance[index, index])
-        self.evaluator = Evaluator(point_of(fit.domain))
-        ranges = [sets.membership(p.symbol, sets.closure(p.range)) for p in fit.problem.parameters]
-        self.conditions = [*ranges, *fit.problem.constraints]
-        # Along `drift` the quadratic approximation is highest, and across `axes` it is round.
-        self.drift = covariance[index] / covariance[index, index]
-        others = [j for j in range(len(fit.free)) if j != index]
-        conditional = covariance - np.outer(self.drift, covariance[index])
-        self.axes = np.zeros((len(fit.free), len(others)))
-        self.axes[others] = np.linalg.cholesky(conditional[np.ix_(others, others)])
-        self.visited = {float(self.centre[index]): self.centre}
-
-    def height(self, point: Floats) -> float:
-        at = self.evaluator.bind(dict(zip(self.fit.free, point.tolist(), strict=True)))
-        inside = all(at.holds(condition) for condition in self.conditions)
-        found = float(at.value(self.fit.task.objective)) if inside else math.nan
-        return -math.inf if math.isnan(found) else found
-
-    def best(self, value: float) -> Floats:
-        nearest = self.visited[min(self.visited, key=lambda seen: abs(seen - value))]
-        held = nearest.copy()
-        held[self.index] = value
-        start = max(nearest + (value - nearest[self.index]) * self.drift, held, key=self.height)
-        start[self.index] = value
-        if self.axes.size and self.height(start) > -math.inf:
-            from scipy.optimize import minimize
-
-            origin = np.zeros(self.axes.shape[1])
-            found = minimize(
-                lambda u: min(-self.height(start + self.axes @ u), 1e100), origin, jac="3-point"
-            )
-            start = start + self.axes @ found.x
-        if self.height(start) > -math.inf:
-            self.visited[value] = start
-        return np.asarray(start)
-
-    def crossing(self, floor: float, side: int, end: float) -> Floats | None:
-        """The first point on this side at which the profile falls to `floor`, if it does."""
-        from scipy.optimize import brentq
-
-        def excess(value: float) -> float:
-            return max(self.height(self.best(value)) - floor, -1e6)
-
-        inner, step = float(self.centre[self.index]), self.error
-        for _ in range(_MAX_DOUBLINGS):
-            outer = inner + side * min(step, abs(end - inner) / 2)
-            if abs(end - outer) < _TOLERANCE * self.error:
-                break
-            if excess(outer) < 0:
-                found = self.best(brentq(excess, inner, outer, xtol=_TOLERANCE * self.error))
-                if abs(self.height(found) - floor) > 1e-5:
-                    raise Unsolved("the profile likelihood could not be followed")
-                return found
-            inner, step = outer, 1.5 * step
-        return None
-
-
 def likelihood_ratio(observed: Observed, level: float) -> Step:
     fit, task = observed.fit, observed.fit.task
     z = fit.letter("z", "c", "q")
@@ -149,20 +77,20 @@ def likelihood_ratio(observed: Observed, level: float) -> Step:
     facts = {
         "percent": _percent(level),
         "several": len(fit.free) > 1,
+        "tied": list(fit.tied),
         "drop": Holds(b.rel(drop, "~=", b.rounded(quantile**2 / 2)), domain),
         "rule": Given(b.rel(task.head, ">=", b.sub(fit.hatted(task.head), drop))),
-        "tied": list(fit.tied),
     }
     if not fit.numeric:
         return Step("interval", "interval/ratio", facts)
+    from symmle.inference.profile import Profile
+
     rows, claims, unbounded = [], [], []
     for index, parameter in enumerate(fit.problem.parameters):
-        profile, hull = _Profile(observed, index), sets.ends(parameter.range)
-        floor = profile.height(profile.centre) - quantile**2 / 2
+        profile, hull = Profile(observed, index), sets.ends(parameter.range)
         ends = []
-        for side, end in ((-1, hull.low), (1, hull.high)):
-            with np.errstate(all="ignore"):
-                point = profile.crossing(floor, side, constant(end, domain))
+        for end in (hull.low, hull.high):
+            point = profile.crossing(quantile**2 / 2, constant(end, domain))
             ends.append(None if point is None else _digits(point[index], profile.error))
             if point is not None:
                 there = substitute(task.head, dict(zip(fit.free, map(_long, point), strict=True)))

@@ -12,7 +12,7 @@ from symmle.derive import forms
 from symmle.derive.chains import chain
 from symmle.derive.elimination import solutions
 from symmle.derive.invariance import valued
-from symmle.derive.model.law import Law, Worked, accepted
+from symmle.derive.model.law import Law, Worked, accepted, digamma_in
 from symmle.derive.names import fresh
 from symmle.derive.objective import is_general
 from symmle.derive.sums import informed
@@ -68,6 +68,7 @@ def method_of_moments(problem: Problem, derivation: Derivation) -> list[Step]:
             law.claim(Worked((w.lines[0], w.value))) for w, s in tried if (w, s) not in pairs
         ],
         "letters": [Given(b.equal(letters[s], s)) for _, s in pairs if s in letters],
+        "psi": digamma_in(b.all_of(equations)),
         "where": [Given(c) for c in dict.fromkeys(c for w, _ in pairs for c in w.conditions)],
         "equations": [Given(substitute(equation, tildes)) for equation in equations],
     }

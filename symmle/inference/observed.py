@@ -22,7 +22,7 @@ from symmle.inference.matrices import Square
 from symmle.notation import build as b
 from symmle.notation.calculus import derivative
 from symmle.notation.rows import Floats
-from symmle.notation.tidy import positive_first, size
+from symmle.notation.tidy import size
 from symmle.notation.tree import ONE, ZERO, Deriv, Fn, Matrix, Node, Sym, substitute, walk
 from symmle.problem.records import Problem
 from symmle.results.claims import Given, Holds
@@ -151,9 +151,7 @@ def information(observed: Observed) -> Step:
         "several": count > 1,
         "name": head,
         "free": fit.free,
-        "tied": [
-            Given(b.equal(symbol, positive_first(value))) for symbol, value in fit.tied.items()
-        ],
+        "tied": [Given(b.equal(symbol, value)) for symbol, value in fit.tied.items()],
         "definition": Given(b.equal(head, entries[0][0])),
         "entries": [Holds(b.equal(*[head] * (count == 1), *entry), domain) for entry in entries]
         * readable,

@@ -210,26 +210,25 @@ class Law(Struct, frozen=True, eq=False, dict=True):
 
     def total(self, values: Node, weight: Node = ONE) -> Node:
         """The sum or integral of weight × density over a part of the support, branch by branch."""
-        variable, parts = self.sample.variable, []
+        variable, discrete, parts = self.sample.variable, self.sample.discrete, []
         for piece in sets.pieces(values):
-            limit = sets.MAX_MEMBERS if self.sample.table else MAX_WRITTEN_TERMS
-            listed = piece.items if isinstance(piece, Finite) else sets.members(piece, limit)
-            if listed is not None:
-                parts += [
-                    b.mul(
-                        _settled(substitute(weight, {variable: value})),
-                        density_at(self.sample, value),
-                    )
-                    for value in listed * self.sample.discrete
-                ]
-                continue
-            parts += [over(b.mul(weight, f), variable, where) for f, where in self.branches(piece)]
+            for formula, where in self.branches(piece):
+                listed = (
+                    where.items
+                    if isinstance(where, Finite)
+                    else sets.members(where, MAX_WRITTEN_TERMS)
+                )
+                if listed is None:
+                    parts.append(over(b.mul(weight, formula), variable, where))
+                for value in listed if listed and discrete else ():
+                    at = _settled(substitute(weight, {variable: value}))
+                    parts.append(b.mul(at, density_at(self.sample, value)))
         return written_sum(parts)
 
     def branches(self, values: Node) -> list[tuple[Node, Node]]:
         """Each formula of a piecewise density, with the values at which it applies."""
         density, found = self.sample.density, []
-        if not isinstance(density, Cases):
+        if not isinstance(density, Cases) or isinstance(values, Finite):
             return [(density, values)]
         rest = values
         for formula, condition in zip(density.values, density.conditions, strict=True):
@@ -327,6 +326,12 @@ def _for_one(node: Node) -> Node:
 
 def accepted(claim: Holds) -> bool:
     return judge(claim).status in ("proved", "checked")
+
+
+def digamma_in(node: Node) -> Sym | None:
+    """The letter ψ, if the formula uses it and a reader must be told what it is."""
+    used = any(b.argument(part, "digamma") for part in walk(node))
+    return Sym("psi") if used else None
 
 
 def opened(values: Node) -> Node:

@@ -11,6 +11,7 @@ from symmle.notation.bridge import Expr
 from symmle.notation.closed.algebra import PHI, Algebra, Powers, multiplied_out, product
 
 _MAX_EFFORT = 60  # integrals tried in all, so that giving up is quick
+_MAX_SIZE = 80  # operations in an integrand
 _MAX_DEPTH = 3  # substitutions in a row
 _MAX_PARTS = 12  # steps of integration by parts
 
@@ -41,7 +42,7 @@ def definite(
     work.effort += 1
     if body == 0 or low == high:
         return sp.S.Zero
-    if work.effort > _MAX_EFFORT or body.has(sp.Piecewise):
+    if work.effort > _MAX_EFFORT or sp.count_ops(body) > _MAX_SIZE or body.has(sp.Piecewise):
         return None
     constant, powers = _separated(work, body, x)
     integral = _Integral(work, powers, x, low, high, depth)
