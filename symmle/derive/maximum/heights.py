@@ -40,6 +40,7 @@ from symmle.verify.domains import constant
 from symmle.verify.signs import Sign, balls, prover_of, sign, unfolded
 
 MAX_SHOWN = 12
+_LARGE_SAMPLE = 200
 _SHOWN_OF_MANY = 5
 _MAX_FORMULA = 36  # nodes
 _MAX_FRACTION = 10**5
@@ -73,8 +74,10 @@ def measured(place: Node, symbol: Node, formula: Node, task: Task, attained: boo
 
 
 def function(task: Task) -> tuple[Fn, Node]:
-    """The likelihood where the task has one, since small tables read best in it."""
+    """The likelihood where the task has one, unless a large sample makes it too small to read."""
     if task.likelihood is None or task.likelihood_head is None:
+        return task.head, task.objective
+    if sum(rows.size for rows in prover_of(task.domain).tables.values()) > _LARGE_SAMPLE:
         return task.head, task.objective
     return task.likelihood_head, task.likelihood
 
@@ -188,6 +191,7 @@ def compared(task: Task, places: Sequence[Node], rule: str, **facts: object) -> 
         "unknown": unknown,
         **table(task, found, best),
         "count": len(found),
+        "logarithm": task.likelihood_head if head == task.head else None,
         "winners": [b.equal(unknown, height.place) for height in best[:MAX_SHOWN]],
         "ties": len(best),
     }

@@ -120,7 +120,7 @@ class _Steps:
     def __init__(self, task: Task) -> None:
         low, high = _ends(task)
         self.task = task.within(Integers(_plus(low, 1, task), high))
-        self.head, formula = heights.function(task)
+        self.head, formula = task.likelihood_head or task.head, task.likelihood
         change = task.tidy.collect(
             ratios.change(separate(task.objective, [task.unknown], task.domain), task)
         )
@@ -130,7 +130,7 @@ class _Steps:
             ring.fraction(change)[1]
         )
         self.lines, self.level = [change], ZERO
-        if self.head != task.head and not polynomial:
+        if formula and not polynomial:
             with suppress(Undecided):
                 self.lines, self.level = [task.tidy(ratios.ratio(formula, task))], ONE
         if self.level == ZERO:

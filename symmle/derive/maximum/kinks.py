@@ -197,11 +197,16 @@ def _concave(task: Task, pieces: Pieces) -> Finding:
     return Finding("many" if places[1:] else "unique", (step,), points, interval=len(places) > 1)
 
 
-def _one_sided(task: Task, pieces: Pieces, cut: int, after: bool) -> Holds:
-    k, place = cut - (not after), pieces.cuts[cut]
+def _one_sided(task: Task, pieces: Pieces, cut: int, after: bool) -> dict[str, object]:
+    """The slope beside a cut, and the claims that it rests on."""
+    k, unknown = cut - (not after), task.unknown
     value = pieces.slope(k, not after)
-    known = task.sign(value)
-    symbol = Limit(replace(task.head, primes=1), task.unknown, place, "+" if after else "-")
-    shown = approximation(value, task.domain) or [("=", value)]
-    domain = task.within(pieces.interval(k), pieces.formula(k)).domain
-    return Holds(chain([symbol], "full", *shown, *piecewise.side_of_zero(known)), domain)
+    symbol = Limit(replace(task.head, primes=1), unknown, pieces.cuts[cut], "+" if after else "-")
+    links = approximation(value, task.domain) or [("=", value)]
+    links += piecewise.side_of_zero(task.sign(value))
+    same = b.equal(task.head, pieces.formula(k))
+    claims = [
+        task.within(pieces.interval(k)).holds(same),
+        task.holds(chain([value], "full", *links)),
+    ]
+    return {"line": chain([symbol], "full", *links), "claims": claims}

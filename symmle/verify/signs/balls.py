@@ -163,6 +163,9 @@ def _statistic(
     if isinstance(node.body, Obs) and node.op in ("min", "max", "median"):
         places = {"min": (1, 1), "max": (size, size), "median": ((size + 1) // 2, size // 2 + 1)}
         return sum(_ordered(rows, node.body.column, place) for place in places[node.op]) / 2
+    if node.op == "prod" and len(rows.weights) > MAX_EXACT_ROWS:
+        logs = Stat("sum", tree.Call("log", (node.body,)), node.scope)
+        return arb(_statistic.__wrapped__(logs, tables, outer)).exp()
     body = tree.Call("indicator", (node.body,)) if node.op == "count" else node.body
     used = [obs for obs in observations(node.scope) if body.has(obs)]
     values, left = dict(outer), np.flatnonzero(rows.weights)
