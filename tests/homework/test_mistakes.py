@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import symmle
+from symmle.notation.printing import latex
 
 ROOT = Path(__file__).parents[2]
 ROWS = [
@@ -32,7 +33,12 @@ def wrong_claim(problem, text):
 
 @pytest.mark.parametrize("identifier", EXAMPLES)
 def test_documented_example(identifier):
-    assert wrong_claim(*EXAMPLES[identifier]).mistake == identifier
+    problem, text = EXAMPLES[identifier]
+    claim = wrong_claim(problem, text)
+    assert claim.mistake == identifier
+    corrected = "\n".join(f"${line}$" for line in [*text.splitlines()[:-1], latex(claim.expected)])
+    verdicts = {each.verdict for each in symmle.check(PROBLEMS[problem], corrected).claims}
+    assert verdicts == {"correct"}
 
 
 def test_every_identifier_is_worded_and_documented():

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
-from symmle.derive.sums import varies
+from symmle.derive.sums import statistics, varies
 from symmle.homework.mistakes.replay import Rule, replaced
 from symmle.notation import build as b
 from symmle.notation.sets import FLIPPED
@@ -28,7 +28,6 @@ from symmle.notation.tree import (
     Stat,
     Sym,
     substitute,
-    walk,
 )
 
 
@@ -83,13 +82,9 @@ def exponents_multiplied(node: Node) -> Iterator[Node]:
     match node:
         case Pow(base, Stat("sum") as total):
             yield Pow(base, replace(total, op="prod"))
-        case Call("exp", (exponent,)) if varies_inside(exponent):
-            totals = {s: replace(s, op="prod") for s in walk(exponent) if isinstance(s, Stat)}
+        case Call("exp", (exponent,)) if statistics(exponent):
+            totals = {s: replace(s, op="prod") for s in statistics(exponent)}
             yield b.exp(substitute(exponent, totals))
-
-
-def varies_inside(node: Node) -> bool:
-    return any(isinstance(part, Stat) for part in walk(node))
 
 
 def log_of_product_as_product(node: Node) -> Iterator[Node]:
@@ -100,6 +95,13 @@ def log_of_product_as_product(node: Node) -> Iterator[Node]:
             yield Stat("prod", b.log(body), scope)
         case Stat("sum", Call("log")):
             yield replace(node, op="prod")
+        case Add(terms) if all(map(_logs, terms)):
+            yield Mul(terms)
+
+
+def _logs(term: Node) -> list[Node]:
+    """The arguments of the logarithms among a term's factors."""
+    return [arg for factor in b.factors(term) if (arg := b.argument(factor, "log"))]
 
 
 def log_of_quotient(node: Node) -> Iterator[Node]:
@@ -117,26 +119,28 @@ def log_of_sum_split(node: Node) -> Iterator[Node]:
             yield _sum(b.log(body), scope)
 
 
-def _moved_inside(node: Node, scope: Scope) -> Iterator[Node]:
+def _moved_inside(node: Node, scope: Scope) -> Node:
     """The formula with Σ moved from its front to each xᵢ."""
-    yield substitute(node, {x: _sum(x, scope) for x in node.leaves() if isinstance(x, Obs)})
+    return substitute(node, {x: _sum(x, scope) for x in node.leaves() if isinstance(x, Obs)})
 
 
 def sum_of_logs(node: Node) -> Iterator[Node]:
     match node:
         case Stat("sum", Call("log", (arg,)), scope) | Call("log", (Stat("prod", arg, scope),)):
             yield b.log(_sum(arg, scope))
-            yield from _moved_inside(b.log(arg), scope)
+            if not isinstance(arg, Mul | Div):
+                yield _moved_inside(b.log(arg), scope)
     match node:
-        case Stat("sum", Mul() as body, scope) if any(b.argument(f, "log") for f in body.factors):
-            yield from _moved_inside(body, scope)
+        case Stat("sum", Mul() as body, scope) if any(map(varies, _logs(body))):
+            yield _moved_inside(body, scope)
         case Call("log", (Stat("prod", body, scope),)):
             # Only one factor of the product suffers, and the others are treated rightly.
             for part in _parts(body):
                 if isinstance(part, Pow) and varies(part.base):
                     others = b.log(Stat("prod", Div(body, part), scope))
-                    for moved in _moved_inside(Mul((part.exponent, b.log(part.base))), scope):
-                        yield Add((moved, others))
+                    yield Add(
+                        (_moved_inside(Mul((part.exponent, b.log(part.base))), scope), others)
+                    )
 
 
 def log_of_power(node: Node) -> Iterator[Node]:
@@ -216,7 +220,7 @@ def power_of_sum(node: Node) -> Iterator[Node]:
 def power_laws(node: Node) -> Iterator[Node]:
     match node:
         case Pow(Pow(base, inner), outer):
-            yield Pow(base, Add((inner, outer)))
+            yield from (Pow(base, outer), Pow(base, Add((inner, outer))))
         case Pow(Div(top, Pow(base, inner)), outer):
             yield Div(Pow(top, outer), Pow(base, Add((inner, outer))))
         case Mul(factors):
@@ -289,6 +293,14 @@ def indicator_dropped(node: Node) -> Iterator[Node]:
         yield ONE
 
 
+def abs_dropped(node: Node) -> Iterator[Node]:
+    match node:
+        case Call("abs", (arg,)):
+            yield arg
+        case Stat(op, Call("abs", (arg,)), scope):
+            yield Call("abs", (Stat(op, arg, scope),))
+
+
 def sigma_for_variance(node: Node) -> Iterator[Node]:
     match node:
         case Sym(name) if name.endswith("^2"):
@@ -330,6 +342,8 @@ def rules(sizes: tuple[Sym, ...]) -> list[tuple[str, Rule]]:
     def extra_n(node: Node) -> Iterator[Node]:
         if isinstance(node, Stat) and node.op == "sum":
             yield Mul((node.scope.size, node))
+        elif isinstance(node, Stat) and node.op == "prod":
+            yield Pow(node, node.scope.size)
 
     return [
         ("constant-not-raised-to-n", constant_not_raised),
@@ -350,6 +364,7 @@ def rules(sizes: tuple[Sym, ...]) -> list[tuple[str, Rule]]:
         ("dropped-log", dropped_log),
         ("sum-of-squares-as-square-of-sum", sum_of_powers),
         ("sum-of-products-split", sum_of_products),
+        ("absolute-value-dropped", abs_dropped),
         ("sum-for-mean", sum_for_mean),
         ("extra-n", extra_n),
         ("sigma-vs-sigma-squared", sigma_for_variance),

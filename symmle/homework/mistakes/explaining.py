@@ -9,11 +9,10 @@ from msgspec.structs import replace
 
 from symmle.errors import Error
 from symmle.homework.faults import Fault
-from symmle.homework.mistakes.forms import differentiated, solved
+from symmle.homework.mistakes.forms import differentiated, solved, with_data
 from symmle.homework.mistakes.naming import Diagnosis
 from symmle.homework.mistakes.replay import Bench, has_decimals
 from symmle.notation import build as b
-from symmle.notation.evaluate import exact
 from symmle.notation.tidy import size, tidy
 from symmle.notation.tree import Node, Rel, Sym
 from symmle.problem.likelihood import feasible
@@ -103,7 +102,7 @@ def _corrected(fault: Fault, diagnosis: Diagnosis | None, bench: Bench) -> Node 
         value = diagnosis.mended
     elif value and all(leaf in unknowns for leaf in fault.written.leaves()):
         # A student who has put the data in is answered in numbers too.
-        folded = exact(value, replace(fault.point, values={}))
+        folded = with_data(value, fault.problem)
         value = tidy(folded, unknowns) if size(folded) <= 3 * size(fault.written) + 12 else value
     subject = fault.subject or fault.source
     if subject is None or subject == value:
@@ -114,6 +113,8 @@ def _corrected(fault: Fault, diagnosis: Diagnosis | None, bench: Bench) -> Node 
             short = b.rounded(float(true.min()))
             if value is None or b.literal(short) != b.literal(value):
                 return b.rel(subject, "~=", short)
+    if value and has_decimals(fault.written) and (number := b.literal(value)) is not None:
+        value = b.decimal(number)
     return value and b.equal(subject, value)
 
 

@@ -9,6 +9,7 @@ from symmle.derive.sums import informed, linearize, separate, varies
 from symmle.errors import Error
 from symmle.notation import build as b
 from symmle.notation.calculus import derivative
+from symmle.notation.evaluate import exact
 from symmle.notation.rational import Ring
 from symmle.notation.tidy import tidy
 from symmle.notation.tree import (
@@ -26,7 +27,7 @@ from symmle.notation.tree import (
     walk,
 )
 from symmle.problem.records import Problem
-from symmle.verify.domains import domain_of
+from symmle.verify.domains import domain_of, point_of
 
 
 def forms(node: Node, problem: Problem) -> list[Node]:
@@ -35,6 +36,8 @@ def forms(node: Node, problem: Problem) -> list[Node]:
     found = [node]
     try:
         node = differentiated(node, unknowns)
+        if any(sample.table for sample in problem.samples):
+            node = with_data(node, problem)  # one factor for each cell
         found += [node, spread := _spread(node)]
         found += [informed(unknowns, domain)(linearize(spread, unknowns, domain))]
         if any(b.argument(part, "log") for part in walk(node)):
@@ -42,6 +45,10 @@ def forms(node: Node, problem: Problem) -> list[Node]:
     except Error:
         pass  # the forms found so far still serve
     return list(dict.fromkeys(found))
+
+
+def with_data(node: Node, problem: Problem) -> Node:
+    return exact(node, point_of(domain_of(problem)))
 
 
 def expanded_sums(node: Node, problem: Problem) -> Node:

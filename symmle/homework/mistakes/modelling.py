@@ -18,14 +18,20 @@ from symmle.problem.records import Group, Problem, Sample
 _MAX_CELLS = 8
 
 
-def faulty_likelihoods(problem: Problem) -> Iterator[Attempt]:
-    whole = likelihood.likelihood(problem, prior=True)
+def misread_likelihoods(problem: Problem) -> Iterator[Attempt]:
+    """The likelihoods of problems that are easily taken for this one."""
     if problem.priors:
         yield "prior-ignored", likelihood.likelihood(problem)
     for sample in problem.samples:
         for name, misread in _misreadings(sample):
             samples = tuple(misread if other is sample else other for other in problem.samples)
             yield name, likelihood.likelihood(replace(problem, samples=samples), prior=True)
+
+
+def faulty_likelihoods(problem: Problem) -> Iterator[Attempt]:
+    yield from misread_likelihoods(problem)
+    whole = likelihood.likelihood(problem, prior=True)
+    for sample in problem.samples:
         yield from ((name, b.mul(whole, factor)) for name, factor in _miscounts(sample))
     for unknown in problem.unknowns:
         yield "rate-for-mean", substitute(whole, {unknown: Div(ONE, unknown)})

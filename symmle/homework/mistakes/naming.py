@@ -146,7 +146,10 @@ class Diagnosis:
         bench = self.bench
         source = source and differentiated(source, self.fault.problem.unknowns)
         true = self.forms = solving.true_forms(right, source, unknown, bench)
-        name = solving.misused_root(value, source, unknown, bench)
+        if source is None:
+            name = solving.misread_model(value, unknown, bench)
+        else:
+            name = solving.misused_root(value, source, unknown, bench)
         name = name or self._first(solving.faulty_estimates(true, unknown, bench), value)
         if not name and true and has_decimals(value) and b.literal(value) is not None:
             name = "rounding-slip" if self._number(value, true[0]) == "rounding-slip" else None

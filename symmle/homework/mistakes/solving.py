@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from symmle.derive.options import Options
 from symmle.homework.mistakes import algebra
 from symmle.homework.mistakes.forms import cleared, solved
+from symmle.homework.mistakes.modelling import misread_likelihoods
 from symmle.homework.mistakes.replay import Attempt, Bench, Rule, attempts, replaced
 from symmle.notation import build as b
 from symmle.notation import sets
@@ -103,6 +104,11 @@ def _mean_for_median(node: Node) -> Iterator[Node]:
         yield replace(node, op="mean" if node.op == "median" else "median")
 
 
+def _multiplied(node: Node) -> Iterator[Node]:
+    if isinstance(node, Div):
+        yield from (Mul((node, factor, factor)) for factor in b.factors(node.bottom))
+
+
 def _square_root(node: Node) -> Iterator[Node]:
     if arg := b.argument(node, "sqrt"):
         yield arg
@@ -123,6 +129,7 @@ def faulty_estimates(true: list[Node], unknown: Sym, bench: Bench) -> Iterator[A
     yield from attempts(true, [("min-for-max", algebra.min_for_max)])
     yield from attempts(true, [("mean-for-median", _mean_for_median)])
     yield from attempts(true, [("square-root-forgotten", _square_root)])
+    yield from attempts(true, [("multiplied-for-divided", _multiplied)])
     yield from attempts(true, [("fraction-split", algebra.fraction_split)])
 
 
@@ -148,12 +155,12 @@ def _estimators(unknown: Sym, bench: Bench) -> Iterator[Node]:
             yield from filter(None, (estimate.estimator, estimate.exact))
 
 
-def misused_root(value: Node, source: Node | None, unknown: Sym, bench: Bench) -> str | None:
+def misused_root(value: Node, source: Node, unknown: Sym, bench: Bench) -> str | None:
     """The name for a value that solves the last equation, yet is not the estimate."""
     problem = bench.problem
     at = bench.at.bind({unknown: bench.at.value(value)})
     roots = Roots(b.equal(unknown, value), unknown, bench)
-    if source is not None and roots.satisfy(source):
+    if roots.satisfy(source):
         if not all(at.holds(condition).all() for condition in likelihood.feasible(problem)):
             return "ignored-support"
         linear = isinstance(source, Rel) and next(solved(source, unknown), None) is not None
@@ -162,13 +169,20 @@ def misused_root(value: Node, source: Node | None, unknown: Sym, bench: Bench) -
     return None
 
 
+def misread_model(value: Node, unknown: Sym, bench: Bench) -> str | None:
+    """The name for a bare answer that maximizes the likelihood of a misread problem."""
+    roots = Roots(b.equal(unknown, value), unknown, bench)
+    for name, misread in misread_likelihoods(bench.problem):
+        if roots.satisfy(b.equal(b.add(Deriv(b.log(misread), (unknown,)), ONE), ONE)):
+            return name
+    return None
+
+
 def other_method(value: Node, unknown: Sym, bench: Bench) -> str | None:
     """The name for a value that answers a different question."""
     problem, roots = bench.problem, Roots(b.equal(unknown, value), unknown, bench)
-    score = Deriv(likelihood.log_likelihood(problem), (unknown,))
-    if problem.priors and roots.satisfy(b.equal(b.add(score, ONE), ONE)):
-        return "prior-ignored"
-    if len(problem.samples) == len(problem.unknowns) == 1 and not problem.samples[0].covariates:
+    plain = not any(sample.covariates or sample.groups for sample in problem.samples)
+    if plain and len(problem.samples) == len(problem.unknowns) == 1:
         [sample] = problem.samples
         x = sample.variable
         expected = over(Mul((x, likelihood.observed_density(sample))), x, sample.support)

@@ -200,7 +200,7 @@ def _statistic(node: Stat, frame: Frame) -> Array:
     if node in frame.point.definitions:
         return frame(frame.point.definitions[node])
     if not frame.point.has_rows(node.scope):
-        return frame(_summarized(node, frame))
+        return frame(summarized(node, frame))
     numbers = frame.arithmetic
     if node.op == "median":
         rows = frame.rows(node.scope)
@@ -232,7 +232,7 @@ def _reduced(node: Stat, rows: RowFrame) -> Array:
     return getattr(values, node.op)(axis=0, initial=beyond)
 
 
-def _summarized(node: Stat, frame: Frame) -> Node:
+def summarized(node: Stat, frame: Frame) -> Node:
     """Without rows, a sum and a mean still follow from each other."""
     total, mean = (Stat(op, node.body, node.scope) for op in ("sum", "mean"))
     if node == total and mean in frame.point.definitions:

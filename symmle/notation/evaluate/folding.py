@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import math
 from collections import Counter
+from contextlib import suppress
 from fractions import Fraction
 
 from flint import fmpz
 
 from symmle.notation import build
 from symmle.notation.build import literal, number
+from symmle.notation.evaluate.algebra import summarized
 from symmle.notation.evaluate.evaluator import Evaluator
 from symmle.notation.evaluate.frame import reads
 from symmle.notation.evaluate.point import Point, Unvalued
@@ -129,6 +131,8 @@ class _Folder:
         return found
 
     def _statistic(self, node: Stat) -> Node:
+        with suppress(Unvalued):
+            return self.fold(summarized(node, self.evaluator.frame))
         observed = self._observed(node)
         if node.op == "count":
             return number(sum(count for condition, count in observed if self._true(condition)))
