@@ -18,6 +18,13 @@ from symmle.cli import output
 @output.worker_options
 def command(port: int, time_limit: float, jobs: int | None) -> None:
     """Serve the page to this machine only, and print its address."""
-    from symmle.web.app import serve
+    from symmle.web.app import HOST, listen
+    from symmle.web.pool import Pool
 
-    serve(port, time_limit, jobs, lambda address: click.echo(f"Open {address} (Ctrl-C stops it)"))
+    pool = Pool(time_limit, jobs)
+    server = listen(pool, port)
+    click.echo(
+        f"Open http://{HOST}:{server.effective_port}/ in a browser. Ctrl-C stops the server."
+    )
+    pool.warm_up()  # a request that comes meanwhile waits
+    server.run()

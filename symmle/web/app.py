@@ -11,9 +11,10 @@ from typing import Any, TypeVar
 
 import msgspec
 from flask import Flask, Response, abort, render_template, request, send_file
+from waitress import create_server
 from werkzeug.exceptions import HTTPException
 
-from symmle.errors import Error, ProblemError
+from symmle.errors import Error
 from symmle.render.library import OURS
 from symmle.render.settings import DERIVATION_FORMATS
 from symmle.web import jobs, sources
@@ -130,13 +131,10 @@ def _json(content: object, status: int = 200) -> Response:
     return Response(msgspec.json.encode(content), status, mimetype="application/json")
 
 
-def serve(port: int, seconds: float, cores: int | None, ready: Callable[[str], None]) -> None:
-    """Answer requests until interrupted. `ready` is told the address."""
-    from waitress import create_server
-
-    pool = Pool(seconds, cores)
+def listen(pool: Pool, port: int) -> Any:
+    """A waitress server that holds the port. Its `run` answers requests until interrupted."""
     try:
-        server = create_server(
+        return create_server(
             create_app(pool),
             host=HOST,
             port=port,
@@ -147,7 +145,4 @@ def serve(port: int, seconds: float, cores: int | None, ready: Callable[[str], N
         )
     except OSError as error:
         cause = f"port {port} cannot be used: {str(error.strerror).lower()}; choose one with --port"
-        raise ProblemError(cause) from None
-    pool.warm_up()
-    ready(f"http://{HOST}:{server.effective_port}/")
-    server.run()
+        raise Error(cause) from None

@@ -6,13 +6,13 @@ import re
 
 from msgspec import Struct
 
-from symmle.errors import Error
+from symmle.errors import Error, ProblemError
 from symmle.problem.files import parse_toml
 from symmle.web.form import FORMULAS, Form
 
 _CONTEXT = 40  # characters shown on each side of the place
 # Advice that is worded for a problem file.
-_ADD_A_LINE = re.compile(r'add a line such as (\w+) = "(.*)"')
+_ADD_A_LINE = re.compile(r'add a line such as (parameters|support) = "(.*)"')
 
 
 class Fault(Struct, frozen=True):
@@ -28,25 +28,22 @@ class Fault(Struct, frozen=True):
 
 
 def fault(error: Error, form: Form | None = None) -> Fault:
+    cause = f"{error.file}: {error.cause}" if error.file else error.cause
     key, dot, row = (error.key or "").removeprefix("--").partition(".")
-    cause, marked = error.cause, _marked(error)
-    field = _field(key, form) if form else ""
-    if field not in ("", "more") or not key:
-        if form and form.kind != "more" and (advice := _ADD_A_LINE.search(cause)):
-            cause = f"{cause[: advice.start()]}write, for example, {advice[2]}"
-            field, marked = _field(advice[1], form), None
-    elif key != "more":
+    field = _field(key, form) if form and (key or isinstance(error, ProblemError)) else ""
+    if form and form.kind != "more" and (advice := _ADD_A_LINE.search(cause)):
+        return Fault(f"{cause[: advice.start()]}write, for example, {advice[2]}", advice[1])
+    if field in ("", "more") and key not in ("", "more"):
         cause = f"{error.key}: {cause}"
-    cause = f"{error.file}: {cause}" if error.file else cause
-    return Fault(cause, field, row if dot and field == "table" else None, marked)
+    return Fault(cause, field, row if dot and field == "table" else None, _marked(error))
 
 
 def _field(key: str, form: Form) -> str:
     try:
         more = parse_toml(form.more)
     except Error:
-        more = {}
-    if key in more or key.startswith("sample") or (not key and form.kind == "more"):
+        return "more"
+    if key in more or key.startswith("sample") or (not key and (more or form.kind == "more")):
         return "more"
     if key in FORMULAS:
         return "table" if form.kind == "table" else "formula"

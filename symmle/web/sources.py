@@ -60,7 +60,8 @@ def families() -> list[tuple[str, str]]:
     calls = []
     for family in catalogue():
         arguments = [(key, plain(letter)) for key, letter in family.named.arguments]
-        inside = ", ".join(key if key == name else f"{key}={name}" for key, name in arguments)
+        evident = all(key == name for key, name in arguments)
+        inside = ", ".join(name if evident else f"{key}={name}" for key, name in arguments)
         calls.append((f"{family.named.name}({inside})", family.note))
     return sorted(calls, key=lambda call: call[0].partition("(")[0])
 

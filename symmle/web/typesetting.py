@@ -17,10 +17,9 @@ SETTINGS = Settings("html", fragment=True)
 
 
 class Line(Struct, frozen=True):
-    """One statement of a solution, as it was typed and as it was judged."""
+    """One statement of a solution, with what was found."""
 
     number: int
-    text: str
     verdict: str
     html: str
 
@@ -66,7 +65,7 @@ def judged(marked: Marked, notation: dict[str, str], measure: float) -> Judged:
         return "".join(Page(part.style, measure).body(part))
 
     lines = [
-        Line(claim.line, claim.text, claim.verdict, html("claim", claim=claim))
+        Line(claim.line, claim.verdict, html("claim", claim=claim))
         for claim in marked.feedback.claims
     ]
     return Judged(marked.verdict, html("verdict"), lines, html("marks"))

@@ -25,10 +25,17 @@ export function fit(root) {
   }
 }
 
+// A message names a key of the problem file as `key`. Here that key has a field with a label.
+const withLabels = (cause) =>
+  cause.replace(/`(\w+)`/g, (quoted, key) => {
+    const label = $(key)?.labels?.[0]?.firstChild.textContent.trim();
+    return label ? `“${label}”` : quoted;
+  });
+
 export function showFault(place, fault) {
   place.replaceChildren();
   if (!fault) return;
-  place.append(element("p", {}, element("strong", {}, "Error: "), fault.cause));
+  place.append(element("p", {}, element("strong", {}, "Error: "), withLabels(fault.cause)));
   if (!fault.marked) return;
   const [before, at, after] = fault.marked;
   place.append(element("code", {}, before, element("mark", {}, at || " "), after));

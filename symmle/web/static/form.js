@@ -28,8 +28,7 @@ export function fill(given) {
   rows.replaceChildren();
   for (const pair of given.table ?? []) addRow(pair);
   for (const part of form.querySelectorAll("details")) {
-    const shaping = part.querySelectorAll("textarea:not(.prose)");
-    part.open = [...shaping].some((control) => control.value);
+    part.open = [...part.querySelectorAll("textarea")].some((control) => control.value);
   }
   show({});
   arrange();

@@ -133,8 +133,9 @@ $("options").addEventListener("change", ({ target }) => {
 });
 $("skip").addEventListener("click", () => goTo($(view)));
 for (const [index, tab] of tabs.entries()) {
-  tab.addEventListener("click", () => {
+  tab.addEventListener("click", ({ detail: clicks }) => {
     choose(tab.dataset.view);
+    if (clicks) goTo($(view)); // on a phone it is below the form
     cancel("derive");
     update();
   });
