@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from symmle.derive.chains import chain
 from symmle.derive.checking import check
-from symmle.derive.forms import simplest
+from symmle.derive.forms import recognized, simplest
 from symmle.derive.model.law import Law, accepted
 from symmle.derive.names import hat
 from symmle.derive.targets import HALF, Function, function_of
@@ -73,7 +73,9 @@ def _estimate(
     try:
         constant(fitted, domain)
     except Unvalued:
-        formula = simplest(substitute(function.formula, point), domain)
+        known = frozenset(quantity.symbol for quantity in problem.known)
+        familiar = {symbol: recognized(value, domain, known) for symbol, value in point.items()}
+        formula = simplest(substitute(function.formula, familiar), domain)
         estimator = Holds(chain([fitted, formula], "full"), domain.where(*needed))
         facts |= {"general": True, "provided": [Given(condition) for condition in needed]}
         return "estimate", facts | {"estimate": estimator}, None

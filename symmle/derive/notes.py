@@ -14,6 +14,7 @@ from symmle.derive.engine import Run, Solution
 from symmle.derive.model.groups import is_cell
 from symmle.derive.model.law import accepted
 from symmle.derive.names import hat
+from symmle.derive.values import unfolded
 from symmle.errors import Unsolved
 from symmle.notation import build as b
 from symmle.notation import sets
@@ -41,11 +42,8 @@ def wrap(solution: Solution) -> Derivation:
     general = _general_steps(solution.general)
     facts = _circumstances(run, derivation) | {"twice": bool(general)}
     steps = [Step("idea", "notes/idea", facts), *model]
-    if general:
-        # What the data do not change has been said already.
-        said = {_content(step) for step in general}
-        own = [run.conclusion.step() if step.rule == general[-1].rule else step for step in own]
-        fresh = [replace(step, kind="data", over=()) for step in own if _content(step) not in said]
+    if general and solution.general:
+        fresh = [replace(step, kind="data", over=()) for step in _news(run, solution.general, own)]
         steps += [*_introduced(general, facts), Step("data", "notes/data", facts), *fresh]
     else:
         steps += _introduced(own, facts)
@@ -64,6 +62,18 @@ def _general_steps(run: Run | None) -> list[Step]:
     return steps
 
 
+def _news(run: Run, general: Run, steps: list[Step]) -> list[Step]:
+    """The steps for the data, without those that would only repeat the general case."""
+    closing = run.conclusion.step()
+    steps = [closing if step.rule == closing.rule else step for step in steps]
+    conditions = (unfolded(c, general.task.domain) for c in general.finding.conditions)
+    covered = all(accepted(Holds(condition, run.task.domain)) for condition in conditions)
+    if covered and run.task.objective == general.task.objective:
+        return steps[len(run.steps) :]
+    said = {_content(step) for step in general.steps if step.kind == "likelihood"}
+    return [step for step in steps if _content(step) not in said]
+
+
 def _content(step: Step) -> tuple[object, ...]:
     shown = (c for c in step.claims() if isinstance(c, Given | Holds | Solves))
     return (step.rule, *(c.lines if isinstance(c, Solves) else c.statement for c in shown))
@@ -74,7 +84,7 @@ def _introduced(steps: Sequence[Step], facts: dict[str, Any]) -> Iterator[Step]:
     for step in steps:
         if step.kind in waiting:
             waiting.remove(step.kind)
-            yield Step(step.kind, f"notes/{step.kind}", facts)
+            yield Step(step.kind, f"notes/{step.kind}", facts, step.over)
         yield step
 
 

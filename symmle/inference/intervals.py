@@ -8,12 +8,13 @@ from fractions import Fraction
 from statistics import NormalDist
 
 from symmle.derive.names import hat
+from symmle.inference import radicals
 from symmle.inference.observed import Observed
 from symmle.notation import build as b
 from symmle.notation import sets
 from symmle.notation.evaluate import Evaluator
 from symmle.notation.tree import TWO, Fn, Interval, Node, Num, PlusMinus, Sym, substitute
-from symmle.results.claims import Given, Holds
+from symmle.results.claims import Domain, Given, Holds
 from symmle.results.steps import Step, Table
 from symmle.verify.domains import constant, point_of
 
@@ -40,7 +41,9 @@ def wald(observed: Observed, ranges: Mapping[Sym, Node], level: float) -> Step:
     for symbol, values in ranges.items():
         name, formula = Fn("se", (hat(symbol),)), observed.error_formula(symbol)
         if not fit.numeric:
-            rows.append(b.add(hat(symbol), PlusMinus(b.mul(z, formula or name))))
+            rows.append(
+                b.add(hat(symbol), PlusMinus(radicals.tidied(b.mul(z, formula or name), Domain())))
+            )
             continue
         centre, error = constant(fit.hatted(symbol), domain), observed.error(symbol)
         reach = b.mul(z, b.sqrt(observed.variance(symbol)))

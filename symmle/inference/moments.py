@@ -18,6 +18,7 @@ from symmle.derive.objective import is_general
 from symmle.derive.sums import informed
 from symmle.derive.values import close_value
 from symmle.errors import Unsolved
+from symmle.inference import radicals
 from symmle.notation import build as b
 from symmle.notation import sets
 from symmle.notation.evaluate import Evaluator
@@ -168,14 +169,12 @@ def _solved(
         possible = (Holds(substitute(c, tildes), domain) for c in feasible(problem))
         facts["impossible"] = any(judge(claim).status == "refuted" for claim in possible)
     steps = [Step("moments", "moments/solution", facts)]
-    return (
-        steps + _compared(derivation, domain, general) if derivation.outcome == "unique" else steps
-    )
+    return steps + _compared(derivation, domain, general)
 
 
 def _short(value: Node, domain: Domain) -> Node:
-    tidy = informed((), domain)
-    return min(forms.simplest(value, domain), tidy(value), tidy.expand(value), key=size)
+    options = (forms.simplest(value, domain), value, informed((), domain).expand(value))
+    return min((radicals.tidied(option, domain) for option in options), key=size)
 
 
 def _share(condition: Node, domain: Domain) -> float:
@@ -204,19 +203,19 @@ def _numerically(gaps: list[Node], domain: Domain, derivation: Derivation) -> di
 
 
 def _compared(derivation: Derivation, domain: Domain, general: bool) -> list[Step]:
-    rows, same = [], True
+    """Nothing, unless there is an MLE and it is settled whether the two agree."""
+    rows, agreements = [], list[bool | None]()
     for estimate in derivation.estimates:
         name = _tilde(estimate.symbol)
-        if general:
-            if estimate.estimator is None:
-                return []
-            same &= accepted(Holds(b.equal(name, estimate.estimator), domain))
+        if general and estimate.estimator is not None:
+            status = judge(Holds(b.equal(name, estimate.estimator), domain)).status
+            agreements.append(None if status == "undecided" else status != "refuted")
             rows.append((estimate.symbol, domain.definitions[name], estimate.estimator))
-        else:
-            if estimate.value is None:
-                return []
+        elif not general and estimate.value is not None:
             value = constant(name, domain)
-            same &= math.isclose(value, estimate.value, rel_tol=1e-9)
+            agreements.append(math.isclose(value, estimate.value, rel_tol=1e-9))
             rows.append((estimate.symbol, b.rounded(value), b.rounded(estimate.value)))
-    facts = {"same": same, "general": general, "both": Table((), tuple(rows))}
+    if not rows or len(rows) < len(derivation.estimates) or None in agreements:
+        return []
+    facts = {"same": all(agreements), "general": general, "both": Table((), tuple(rows))}
     return [Step("moments", "moments/compared", facts)]

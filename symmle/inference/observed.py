@@ -13,10 +13,10 @@ from symmle.derive.chains import chain
 from symmle.derive.invariance import valued
 from symmle.derive.model.law import accepted
 from symmle.derive.names import hat
-from symmle.derive.sums import informed, linearize, separate
+from symmle.derive.sums import linearize, separate
 from symmle.derive.targets import function_of
 from symmle.errors import Unsolved
-from symmle.inference import matrices
+from symmle.inference import matrices, radicals
 from symmle.inference.fit import Fit, Irregular
 from symmle.inference.matrices import Square
 from symmle.notation import build as b
@@ -73,7 +73,7 @@ class Observed(Struct, frozen=True, eq=False):
             return None
         domain = self.fit.domain
         variance = forms.simplest(variance, domain)
-        root = min(informed((), domain)(b.sqrt(variance)), b.sqrt(variance), key=size)
+        root = min(radicals.tidied(b.sqrt(variance), domain), b.sqrt(variance), key=size)
         return root if size(root) <= _MAX_SHORT else None
 
     def error_claim(self, estimate: Node, function: Node) -> Holds | None:

@@ -12,6 +12,7 @@ from symmle.derive.engine import Run, Solution, solve
 from symmle.derive.model.groups import is_cell
 from symmle.derive.names import hat
 from symmle.derive.options import Options
+from symmle.derive.sums import statistics
 from symmle.errors import Unsolved
 from symmle.inference import expected, intervals, observed
 from symmle.inference.bias import bias
@@ -134,7 +135,7 @@ class _Sections:
     def _biases(self) -> Iterator[Step]:
         missing = []
         for estimate in self.solution.derivation.estimates:
-            if estimate.estimator is not None:
+            if estimate.estimator is not None and statistics(estimate.estimator):
                 make = partial(bias, self.problem, estimate.symbol, estimate.estimator, self.bounds)
                 steps = _verified(make)
                 yield from steps or ()

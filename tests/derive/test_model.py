@@ -111,7 +111,7 @@ def test_what_is_no_distribution_is_refused(keys, message):
 def test_a_valid_density_with_a_singular_end_is_confirmed():
     pdf = "a (x - c)^(a - 1) exp(-(x - c)^a)"
     shown = text(pdf=pdf, support="x > c", parameters=["0 < a < 1", "c real"])
-    assert "is not negative and integrates to 1" in shown
+    assert "is never negative, and it integrates to 1" in shown
 
 
 def test_a_table_is_shown_to_add_up():

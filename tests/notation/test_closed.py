@@ -30,6 +30,7 @@ def big(op, body, low, high):
     ("op", "body", "low", "high", "expected"),
     [
         ("integral", "exp(-x/b)/b", "c", "inf", "exp(-c/b)"),
+        ("integral", "exp(-a x) exp(-b x)", "0", "inf", "1/(a + b)"),
         ("integral", "b^2 x exp(-b x)", "c", "inf", "(1 + b c) exp(-b c)"),
         ("integral", "x^2 b exp(-b (x - m))", "m", "inf", "(m + 1/b)^2 + 1/b^2"),
         ("integral", "(a/b) (x/b)^(a - 1) exp(-(x/b)^a)", "c", "inf", "exp(-(c/b)^a)"),

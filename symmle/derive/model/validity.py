@@ -37,7 +37,6 @@ def confirm(law: Law, total: bool) -> Step:
     signs = _not_negative(law, sample.density, domain, sample.variable)
     facts = {
         "discrete": sample.discrete,
-        "several": len(law.problem.parameters) > 1,
         "signs": signs,
         "wanted": total,
         "totals": total and _totals_one(law, cloud_of(domain).take(slice(_PROBES))),
@@ -77,6 +76,8 @@ def _by_cells(law: Law, values: tuple[Node, ...], total: bool) -> Step:
 def _not_negative(law: Law, mass: Node, domain: Domain, value: Node) -> str | None:
     """`proved`, `checked`, or None if neither."""
     statement = b.rel(mass, ">=", ZERO)
+    if proves(statement, domain):
+        return "proved"
     verdict = judge(Holds(statement, domain), prove=False)
     # With covariates, the failing combination need not be one that the data have.
     if verdict.counterexample and not law.sample.covariates:
@@ -87,9 +88,7 @@ def _not_negative(law: Law, mass: Node, domain: Domain, value: Node) -> str | No
         amount = f"negative ({plain(found.left)})" if found.left else "not a real number"
         hint = "; correct the model, or narrow the range in `parameters`" if others else ""
         raise ProblemError(f"{what} {where} is {amount}{_at(others.items())}{hint}")
-    if verdict.status != "checked":
-        return None
-    return "proved" if value != law.sample.variable and proves(statement, domain) else "checked"
+    return "checked" if verdict.status == "checked" else None
 
 
 def _totals_one(law: Law, cloud: Cloud) -> bool:

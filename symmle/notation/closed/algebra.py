@@ -221,6 +221,15 @@ def multiplied_out(expr: Expr) -> Expr:
     return sp.Add(*terms)
 
 
+def by_shape(expr: Expr, x: Expr) -> dict[Expr, Expr]:
+    """The coefficient of each distinct factor in x, over the terms of a sum."""
+    found: dict[Expr, list[Expr]] = {}
+    for term in sp.Add.make_args(expr):
+        weight, shape = term.as_independent(x, as_Add=False)
+        found.setdefault(shape, []).append(weight)
+    return {shape: _factored(sp.Add(*w)) if len(w) > 1 else w[0] for shape, w in found.items()}
+
+
 def _factored(expr: Expr) -> Expr:
     """A sum as a product. Functions and symbolic powers are hidden, or `factor` splits them."""
     if sp.count_ops(expr) > _MAX_FACTORED_SIZE:

@@ -8,7 +8,7 @@ import sympy as sp
 from msgspec import Struct
 
 from symmle.notation.bridge import Expr
-from symmle.notation.closed.algebra import PHI, Algebra, Powers, multiplied_out, product
+from symmle.notation.closed.algebra import PHI, Algebra, Powers, by_shape, multiplied_out, product
 
 _MAX_EFFORT = 60  # integrals tried in all, so that giving up is quick
 _MAX_SIZE = 80  # operations in an integrand
@@ -67,6 +67,7 @@ def _separated(work: Algebra, body: Expr, x: Expr) -> tuple[Expr, Powers]:
             powers[base] = exponent
         else:
             constant *= base**exponent
+    growth = sp.Add(*(weight * shape for shape, weight in by_shape(growth, x).items()))
     return constant, {**powers, sp.E: growth} if growth != 0 else powers
 
 
@@ -206,15 +207,11 @@ def _wave(it: _Integral) -> Expr | None:
 
 
 def _by_terms(it: _Integral) -> Expr | None:
-    terms = sp.Add.make_args(multiplied_out(it.body))
-    if len(terms) == 1:
+    terms = multiplied_out(it.body)
+    if not terms.is_Add:
         return None
-    weights: dict[Expr, Expr] = {}
-    for term in terms:
-        weight, shape = term.as_independent(it.x, as_Add=False)
-        weights[shape] = weights.get(shape, 0) + weight
     total = sp.S.Zero
-    for shape, weight in weights.items():
+    for shape, weight in by_shape(terms, it.x).items():
         if (value := it.of(shape)) is None:
             return None
         total += weight * value
@@ -249,7 +246,7 @@ def _by_substitution(it: _Integral) -> Expr | None:
 
 def _inner_parts(it: _Integral) -> Iterator[Expr]:
     growth = it.powers.get(sp.E, sp.S.Zero)
-    yield -sp.collect(growth, it.x)
+    yield -growth
     yield from (-term for term in sp.Add.make_args(growth))
     for base in it.powers:
         yield base

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from symmle.notation.bridge import Expr
 from symmle.notation.closed import MAX_WRITTEN_TERMS
-from symmle.notation.closed.algebra import Algebra, multiplied_out, product
+from symmle.notation.closed.algebra import Algebra, by_shape, multiplied_out, product
 
 
 class _Ratio(Struct, frozen=True):
@@ -22,12 +22,8 @@ def total(work: Algebra, body: Expr, k: Expr, low: Expr, high: Expr) -> Expr | N
     """The sum over the integers `k` from `low` to `high`; None if it is of no known form."""
     if low.is_infinite or body.has(sp.Piecewise):
         return None
-    weights: dict[Expr, Expr] = {}
-    for term in sp.Add.make_args(multiplied_out(body)):
-        weight, shape = term.as_independent(k, as_Add=False)
-        weights[shape] = weights.get(shape, 0) + weight
     found = sp.S.Zero
-    for shape, weight in weights.items():
+    for shape, weight in by_shape(multiplied_out(body), k).items():
         if shape.is_polynomial(k):
             value = None if high.is_infinite else sp.summation(shape, (k, low, high))
         elif shape.is_Pow and shape.base == k and not shape.exp.has(k):
