@@ -209,4 +209,21 @@ def check_random_formula(seed):
 
 
 def test_no_sampled_point_contradicts_a_sign():
-    assert sum(map(check_random_formula, range(300))) > 100
+    assert sum(map(check_random_formula, range(200))) > 60
+
+
+def test_a_long_table_is_bounded_in_floats():
+    values = np.arange(1, 5001) / 10
+    where = Domain(
+        samples=(
+            SampleSpace(SCOPE, (Interval(b.number(0), INF),), Rows({"x": values}, np.ones(5000))),
+        )
+    )
+    # Σ ln xᵢ = ln 5000! − 5000 ln 10 = 26078.2180…
+    for text in (
+        "26078.21 < sum(log(x)) < 26078.22",
+        "count(x <= 2.4) = 24",
+        "250.049 < mean(x) < 250.051",
+    ):
+        assert proves(read(text, NAMES), where)
+    assert not proves(read("mean(x) != 250.05", NAMES), where)

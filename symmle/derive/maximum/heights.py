@@ -145,6 +145,7 @@ def table(task: Task, found: Sequence[Height], best: Sequence[Height]) -> dict[s
         "heights": Table((), rows, marked),
         "lines": [*map(task.holds, lines)],
         "abridged": abridged,
+        "rounded": any(line.relations == ("~=",) and _cell(line) != line for line in lines),
     }
 
 

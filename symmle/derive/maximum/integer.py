@@ -25,6 +25,7 @@ from symmle.notation.tidy import size
 from symmle.notation.tree import (
     INF,
     ONE,
+    REALS,
     ZERO,
     Add,
     Call,
@@ -151,11 +152,11 @@ class _Steps:
         self, rule: str, facts: Mapping[str, object], *end: tuple[Relation, Node]
     ) -> tuple[Step, Step]:
         """The step that shows the change, and one that argues from it."""
-        task = self.task
+        task, hull = self.task, sets.ends(self.task.range)
         common = {"head": self.head, "unknown": task.unknown}
         lines = [line for line in self.lines if size(line) <= _MAX_WRITTEN]
         opening = {
-            "first": Given(sets.membership(task.unknown, sets.ends(task.range))),
+            "first": None if hull == REALS else Given(sets.membership(task.unknown, hull)),
             "change": task.holds(chain([self.symbol, *lines], "full", *end))
             if lines or end
             else None,
@@ -228,14 +229,21 @@ def _linear(task: Task, steps: _Steps) -> Finding:
     domain = task.assuming(*decide.conditions).domain
     known = frozenset(quantity.symbol for quantity in task.problem.known)
     cut = recognized(oriented(ring.factored(-parts[0], parts[1]), domain), domain, known)
-    sides = (top, bottom) if steps.level == ONE else (top, top * 0)
+    sides = (
+        [top, bottom if steps.level == ONE else top * 0],
+        [-parts[1] * ring.generator(unknown), parts[0]],
+    )
+    cleared, collected = (
+        [
+            oriented(ring.factored(side), steps.task.domain, [unknown]) if side else ZERO
+            for side in pair
+        ]
+        for pair in sides
+    )
     lines = [
         b.rel(steps.symbol, ">=", steps.level),
-        b.rel(
-            oriented(ring.factored(sides[0]), steps.task.domain, [unknown]),
-            ">=",
-            oriented(ring.factored(sides[1]), steps.task.domain, [unknown]) if sides[1] else ZERO,
-        ),
+        b.rel(cleared[0], ">=", cleared[1]),
+        b.rel(collected[0], "<=", collected[1]),
         b.rel(unknown, "<=", cut),
     ]
     low, high = _ends(task)

@@ -8,11 +8,12 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from symmle.derive import score
 from symmle.derive.assuming import Undecided
 from symmle.derive.chains import chain
 from symmle.derive.maximum import heights, medians, piecewise, smooth
 from symmle.derive.maximum.branches import breaks, taken, truth
-from symmle.derive.maximum.pieces import Pieces, curvature, merged
+from symmle.derive.maximum.pieces import Pieces, convex_terms, curvature, merged
 from symmle.derive.task import Finding, Task
 from symmle.derive.values import approximation
 from symmle.errors import Unsolved
@@ -20,7 +21,7 @@ from symmle.notation import build as b
 from symmle.notation import sets
 from symmle.notation.calculus import derivative
 from symmle.notation.tidy import size
-from symmle.notation.tree import In, Interval, Limit, Node, Obs, Stat
+from symmle.notation.tree import Cases, In, Interval, Limit, Node, Obs, Rel, Stat, walk
 from symmle.results.claims import Given, Holds, Maximizes
 from symmle.results.steps import Step
 from symmle.verify.signs import Sign, balls, proves
@@ -64,6 +65,7 @@ def _general(task: Task) -> Finding:
         raise Undecided
     facts = _names(task) | {
         "kink": places[0],
+        "bends": convex_terms(task),
         "observed": isinstance(places[0], Obs),
     }
     return Finding("unique", (Step("maximum", "maximum/convex-general", facts),))
@@ -175,6 +177,7 @@ def _concave(task: Task, pieces: Pieces) -> Finding:
         "unknown": task.unknown,
         "kinks": pieces.cuts[1:-1] if len(pieces) <= heights.MAX_SHOWN else None,
         "count": len(pieces) - 1,
+        "derivative": _slope_formula(task, pieces),
     }
     if first > last:
         near = [(last, True)] * (last > 0) + [(first, False)] * (first < len(pieces))
@@ -195,6 +198,17 @@ def _concave(task: Task, pieces: Pieces) -> Finding:
     step = Step("maximum", "maximum/slopes", facts)
     points = tuple({task.unknown: place} for place in places)
     return Finding("many" if places[1:] else "unique", (step,), points, interval=len(places) > 1)
+
+
+def _slope_formula(task: Task, pieces: Pieces) -> Holds | None:
+    """The derivative between the kinks, where it has one short formula."""
+    if any(isinstance(part, Cases | Rel) for part in walk(task.objective)):
+        return None
+    slope = score.differentiate(task, task.objective, task.unknown)
+    if size(slope) > piecewise.MAX_SLOPE or any(isinstance(part, Cases) for part in walk(slope)):
+        return None
+    apart = [b.rel(task.unknown, "!=", cut) for cut in pieces.cuts[1:-1][: heights.MAX_SHOWN]]
+    return task.inside().assuming(*apart).holds(b.equal(score.slope(task, task.unknown), slope))
 
 
 def _one_sided(task: Task, pieces: Pieces, cut: int, after: bool) -> dict[str, object]:

@@ -21,7 +21,8 @@ from symmle.notation import sets
 from symmle.notation.calculus import derivative
 from symmle.notation.order import infinite
 from symmle.notation.rational import to_fraction
-from symmle.notation.tree import ZERO, Interval, Node, Stat, Sym, substitute
+from symmle.notation.tree import ZERO, Deriv, Interval, Node, Rel, Stat, Sym, substitute
+from symmle.results.claims import Holds
 from symmle.verify.signs import Sign, balls, prover_of, written_out
 from symmle.verify.signs.flags import total, union
 
@@ -50,27 +51,47 @@ def summands(task: Task) -> Iterator[Node]:
         yield Stat("sum", b.mul(factor, body), sums[0].scope)
 
 
+def _bends(part: Node, task: Task) -> Iterator[tuple[tuple[Node, ...], Node, Node]]:
+    """Each branch of a summand: its conditions, its formula and its second derivative."""
+    unknown = task.unknown
+    body = part.body if isinstance(part, Stat) and not is_smooth(part, unknown) else part
+    for conditions, formula in branches(body, unknown):
+        if is_possible(conditions, task.domain):
+            first = task.tidy(derivative(formula, unknown))
+            yield conditions, formula, task.tidy(derivative(first, unknown))
+
+
 def curvature(task: Task) -> Sign:
     """The signs that the second derivative can take between the kinks."""
-    unknown, inside = task.unknown, task.inside()
+    inside = task.inside()
 
-    def bend(formula: Node) -> Node:
-        first = task.tidy(derivative(formula, unknown))
-        return task.tidy(derivative(first, unknown))
-
-    def of(term: Node) -> Sign:
-        body = term.body if isinstance(term, Stat) and not is_smooth(term, unknown) else term
-        each = union(
-            inside.assuming(*conditions).sign(bend(formula))
-            for conditions, formula in branches(body, unknown)
-            if is_possible(conditions, inside.domain)
-        )
+    def of(part: Node) -> Sign:
+        each = union(inside.assuming(*where).sign(bend) for where, _, bend in _bends(part, inside))
         return each + each
 
     try:
         return total(map(of, merged(task)))
     except Undecided:
         return Sign.ANY
+
+
+def convex_terms(task: Task) -> list[Holds]:
+    """The positive second derivatives of one observation's term, if the objective is only a sum."""
+    inside = task.inside()
+    parts = [part for part in merged(task) if part.has(task.unknown)]
+    if len(parts) != 1 or not isinstance(part := parts[0], Stat):
+        return []
+    domain, names = inside.domain, {x: Sym(x.column) for x in balls.observations(part.scope)}
+    space = next(space for space in domain.samples if space.scope == part.scope)
+    for name, values in reversed(list(zip(names.values(), space.ranges, strict=True))):
+        domain = domain.ranging(name, values)
+    claims = []
+    for where, formula, bend in _bends(part, inside):
+        line = Rel((Deriv(formula, (task.unknown,) * 2), bend, ZERO), ("=", ">"))
+        claims.append(
+            Holds(balls.bind(line, names), domain.where(*(balls.bind(c, names) for c in where)))
+        )
+    return claims
 
 
 def merged(task: Task) -> list[Node]:

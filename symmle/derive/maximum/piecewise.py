@@ -13,7 +13,7 @@ from symmle.derive.assuming import Undecided
 from symmle.derive.chains import chain
 from symmle.derive.maximum import heights, smooth
 from symmle.derive.maximum.heights import Height
-from symmle.derive.maximum.pieces import Pieces
+from symmle.derive.maximum.pieces import Pieces, convex_terms
 from symmle.derive.task import Finding, Task
 from symmle.derive.values import exact_value, with_numbers
 from symmle.notation import evaluate, sets
@@ -46,7 +46,7 @@ def convex(task: Task, pieces: Pieces) -> Finding:
         *(_at_cut(task, pieces, k) for k in cuts),
         _end(task, pieces, len(pieces) - 1, True),
     ]
-    facts = {"head": task.head, "count": len(pieces) - 1}
+    facts = {"head": task.head, "count": len(pieces) - 1, "bends": convex_terms(task)}
     return _decide(task, found, [], "maximum/convex", facts)
 
 
