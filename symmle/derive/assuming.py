@@ -76,11 +76,13 @@ def _direction(possible: Sign) -> int | None:
 
 
 def inequality(node: Node, direction: int) -> Rel:
-    """That the node has this sign, with its negative terms on the other side: n > k."""
+    """That the node has this sign, with its negative terms on the other side: k < n."""
     plus = [term for term in b.terms(node) if not isinstance(term, Neg)]
     minus = [term.arg for term in b.terms(positive_first(node)) if isinstance(term, Neg)]
     if not plus:
         return b.rel(b.add(*minus), "<" if direction > 0 else ">", ZERO)
+    if minus and direction > 0:
+        return b.rel(b.add(*minus), "<", b.add(*plus))
     return b.rel(b.add(*plus), ">" if direction > 0 else "<", b.add(*minus))
 
 

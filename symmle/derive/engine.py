@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from math import isclose
 
 from msgspec import Struct
@@ -10,15 +11,16 @@ from msgspec.structs import replace
 from symmle.derive import conjugate, invariance
 from symmle.derive.checking import check
 from symmle.derive.conclusion import Conclusion
-from symmle.derive.maximum import choice, hessian
+from symmle.derive.maximum import choice, hessian, numerical
 from symmle.derive.model import Established, establish
 from symmle.derive.objective import Objective, objective
-from symmle.derive.options import Options
+from symmle.derive.options import Detail, Options
 from symmle.derive.task import Finding, Task
 from symmle.derive.values import close_value
 from symmle.errors import Error, Unsolved
+from symmle.notation.tree import Fn, Node, Sym
 from symmle.problem import general as without_data
-from symmle.problem.records import Problem
+from symmle.problem.records import Prior, Problem, Quantity, Sample
 from symmle.results.steps import Derivation, Estimate, Step
 from symmle.verify.domains import domain_of
 
@@ -86,11 +88,8 @@ def _solved(
     prepared = objective(established, options.detail)
     check(prepared.steps)
     verified += prepared.steps
-    finding = choice.maximize(prepared.task, prepared.bounds)
-    if finding is None:
-        raise Unsolved("none of the known arguments locates the maximum of this likelihood")
-    run = Run.of(prepared, finding)
-    check(finding.steps)
+    run = _verified(prepared)
+    finding = run.finding
     verified += finding.steps
     if finding.outcome == "unique" and not finding.points and not finding.proved:
         raise Unsolved(
@@ -124,10 +123,25 @@ def _solved(
     return Solution(derivation, established, run, general)
 
 
-def _quiet(established: Established, options: Options, closed: bool) -> Run | None:
+def _verified(prepared: Objective) -> Run:
+    """The closed form if its lines can be verified, and otherwise a numerical search."""
+    finding = choice.maximize(prepared.task, prepared.bounds)
+    if finding is None:
+        raise Unsolved("none of the known arguments locates the maximum of this likelihood")
+    try:
+        check(finding.steps)
+    except Unsolved:
+        searched = None if prepared.task.general else numerical.maximize(prepared.task)
+        if searched is None:
+            raise
+        check((finding := searched).steps)
+    return Run.of(prepared, finding)
+
+
+def _quiet(established: Established, detail: Detail, closed: bool) -> Run | None:
     """A run whose result is only quoted; None if it fails in any way."""
     try:
-        prepared = objective(established, options.detail)
+        prepared = objective(established, detail)
         argue = choice.closed_only if closed else choice.maximize
         finding = argue(prepared.task, prepared.bounds)
         if finding is None:
@@ -147,7 +161,9 @@ def _general(
     found = [estimate.value for estimate in estimates if estimate.value is not None]
     if not found or not problem.samples or any(sample.groups for sample in problem.samples):
         return None
-    run = _quiet(replace(established, problem=without_data(problem)), options, closed=True)
+    bare = without_data(problem)
+    model = (bare.parameters, bare.samples, bare.known, bare.constraints, bare.priors)
+    run = _for_any_sample(*model, bare.statistics, established.heads, options.detail)
     if run is None or run.finding.outcome != "unique" or not run.finding.points:
         return None
     if any(sample.summary for sample in problem.samples):
@@ -158,6 +174,24 @@ def _general(
         if there is None or not isclose(there, value, rel_tol=1e-9, abs_tol=1e-300):
             return None
     return run
+
+
+@lru_cache(maxsize=32)
+def _for_any_sample(
+    parameters: tuple[Quantity, ...],
+    samples: tuple[Sample, ...],
+    known: tuple[Quantity, ...],
+    constraints: tuple[Node, ...],
+    priors: tuple[Prior, ...],
+    statistics: tuple[tuple[Node, Sym], ...],
+    heads: tuple[Fn, ...],
+    detail: Detail,
+) -> Run | None:
+    """It takes only what the algebra depends on, so all variants of an exercise share one run."""
+    problem = Problem(
+        parameters, samples, None, known, constraints, priors=priors, statistics=statistics
+    )
+    return _quiet(Established(problem, (), ((),) * len(samples), heads), detail, closed=True)
 
 
 def _second_derivative_test(run: Run) -> list[Step]:
@@ -180,7 +214,9 @@ def _beside_the_mle(established: Established, options: Options) -> list[Step]:
     problem = established.problem
     if not problem.priors:
         return []
-    run = _quiet(replace(established, problem=replace(problem, priors=())), options, closed=False)
+    run = _quiet(
+        replace(established, problem=replace(problem, priors=())), options.detail, closed=False
+    )
     if run is None or run.finding.outcome != "unique" or not run.finding.points:
         return []
     return [Step("conclusion", "conclusion/beside", run.conclusion.quoted(run.task.domain))]

@@ -14,7 +14,7 @@ from symmle.derive.values import approximation
 from symmle.notation import build as b
 from symmle.notation.rational import Ring, together
 from symmle.notation.tidy import positive_first, size
-from symmle.notation.tree import REALS, ZERO, Neg, Node, Rel, Relation, Sym
+from symmle.notation.tree import REALS, ZERO, Add, Neg, Node, Rel, Relation, Sym, walk
 from symmle.results.claims import Given, Holds, Solves
 from symmle.results.steps import Step
 from symmle.verify.signs import Sign
@@ -94,7 +94,8 @@ def _cleared(task: Task, score: Node) -> tuple[Node, list[Rel]]:
     opened = [
         b.add(*(task.tidy.expand(term, unknowns) for term in b.terms(side))) for side in sides
     ]
-    if sum(map(size, opened)) <= _MAX_EXPANDED:
+    brackets = any(isinstance(n, Add) for s in sides for t in b.terms(s) for n in walk(t))
+    if brackets and sum(map(size, opened)) <= _MAX_EXPANDED:
         lines.append(b.equal(*opened))
     return multiplier, lines
 

@@ -44,6 +44,11 @@ def oriented(node: Node, domain: Domain, unknowns: Sequence[Node] = ()) -> Node:
     return turned
 
 
+def leading(node: Node) -> Node:
+    """Every bracket led by a positive term: ln(1 − p − q) for ln(−p − q + 1)."""
+    return positive_first(node.map(leading)) if not isinstance(node, Stat) else node
+
+
 def simplest(node: Node, domain: Domain, unknowns: Sequence[Node] = ()) -> Node:
     """The shorter of the formula tidied and the formula as one fraction."""
     tidied = positive_first(Tidy(unknowns)(node))

@@ -153,7 +153,10 @@ class _Builder:
                 powers += found
                 symbols.append(Stat("prod", each(head, sample), sample.scope))
                 written = Stat("prod", each(self._density(sample), sample), sample.scope)
-                densities.append(symbols[-1] if tabulated else written)
+                if _single(sample) and not sample.table:
+                    [only] = _observations(sample)
+                    symbols[-1] = substitute(each(head, sample), only)
+                densities.append(symbols[-1] if tabulated or _single(sample) else written)
             groups = [
                 (E, self.products.tidy(b.mul(group.count, inner)))
                 if (inner := b.argument(probability, "exp"))
@@ -196,13 +199,8 @@ class _Builder:
         return bool(stuck) and solvable and len(sample.rows.weights) <= _MAX_WRITTEN_ROWS
 
     def _by_row(self, sample: Sample, powers: list[Power]) -> Iterator[Power]:
-        rows, scope = sample.rows, sample.scope
-        assert rows is not None and rows.exact is not None
-        for row, weight in enumerate(rows.weights):
-            values: dict[Node, Node] = {
-                Obs(name, scope.index): b.decimal(column[row])
-                for name, column in rows.exact.items()
-            }
+        assert sample.rows is not None
+        for values, weight in zip(_observations(sample), sample.rows.weights, strict=True):
             for base, exponent in powers:
                 yield self._valued((base, b.mul(b.number(int(weight)), exponent)), values)
 
@@ -281,6 +279,14 @@ class _Builder:
 
 def _single(sample: Sample) -> bool:
     return sample.rows is not None and sample.rows.size == 1 and not sample.groups
+
+
+def _observations(sample: Sample) -> Iterator[dict[Node, Node]]:
+    """The values of xᵢ and its covariates in each distinct row."""
+    assert sample.rows is not None and sample.rows.exact is not None
+    for row in zip(*sample.rows.exact.values(), strict=True):
+        pairs = zip(sample.rows.exact, row, strict=True)
+        yield {Obs(name, sample.scope.index): b.decimal(value) for name, value in pairs}
 
 
 def _masked(statistic: Stat) -> bool:

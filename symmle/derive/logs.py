@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 
-from symmle.derive.sums import linearize, varies
+from symmle.derive.sums import informed, linearize, varies
 from symmle.notation import build as b
 from symmle.notation.rational import together
 from symmle.notation.tidy import HALF, Tidy, size
@@ -29,9 +29,12 @@ Law = Callable[[Node], Node | None]  # from the argument of a logarithm to what 
 
 
 class Logs:
-    """The laws on one domain."""
+    """The laws on one domain. `probabilities` are known to be positive there."""
 
-    def __init__(self, unknowns: Iterable[Node], domain: Domain) -> None:
+    def __init__(
+        self, unknowns: Iterable[Node], domain: Domain, probabilities: Iterable[Node] = ()
+    ) -> None:
+        self.probabilities = frozenset(probabilities)
         self.tidy = Tidy(unknowns)
         self.unknowns = self.tidy.unknowns
         self.domain = domain
@@ -48,12 +51,22 @@ class Logs:
                 break
         if (rewritten := linearize(node, self.unknowns, self.domain)) != node:
             yield "sum", (node := _spread(rewritten))
-        if (rewritten := self.tidy.collect(node)) != node:
+        if (rewritten := self.tidy.collect(self._powers_apart(node))) != node:
             yield "collect", rewritten
+
+    def _powers_apart(self, node: Node) -> Node:
+        """(40/λ)ᵏ as 40ᵏ/λᵏ, so that it joins the like terms of a sum over the sample."""
+        if (
+            isinstance(node, Pow)
+            and isinstance(node.base, Div | Mul)
+            and node.base.has(*self.unknowns)
+        ):
+            return informed(self.unknowns, self.domain)(node)
+        return node.map(self._powers_apart) if isinstance(node, Add | Neg | Mul) else node
 
     def _signed(self, node: Node) -> Node | None:
         """The node or its negative, whichever has a logarithm."""
-        possible = sign(node, self.domain)
+        possible = Sign.POSITIVE if node in self.probabilities else sign(node, self.domain)
         if Sign.NEGATIVE not in possible:
             return node
         return None if Sign.POSITIVE in possible else self.tidy(b.neg(node))

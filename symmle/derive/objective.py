@@ -20,12 +20,15 @@ from symmle.derive.values import close_value
 from symmle.errors import ProblemError
 from symmle.notation import build as b
 from symmle.notation import sets
+from symmle.notation.tidy import size
 from symmle.notation.tree import Finite, Fn, Node, Stat, walk
 from symmle.problem.likelihood import feasible
 from symmle.problem.records import Problem
 from symmle.results.claims import Given, Holds
 from symmle.results.steps import Step
 from symmle.verify.domains import domain_of
+
+_MAX_ROW = 60  # nodes; longer rows that differ by one law each are only for full detail
 
 
 class Objective(Struct, frozen=True):
@@ -67,8 +70,9 @@ def objective(established: Established, detail: Detail) -> Objective:
         domain = task.domain.define({built.head: whole, head: b.log(whole)})
         task = replace(task, objective=b.log(whole), likelihood=whole, domain=domain)
         return Objective(tuple(steps), task, (), ())
+    probabilities = [p for of_sample in established.probabilities for p in of_sample]
     if summaries:
-        task, logarithm = _logarithm(task.assuming(*bounds))
+        task, logarithm = _logarithm(task.assuming(*bounds), probabilities)
         task, bounds, step = summarized(task.without(bounds), bounds)
         steps += [logarithm, step]
     if bounds:
@@ -76,7 +80,7 @@ def objective(established: Established, detail: Detail) -> Objective:
         task, bounds, assumed = narrowed.task, narrowed.bounds, narrowed.conditions
         steps.append(narrowed.step)
     if not summaries:
-        task, step = _logarithm(task)
+        task, step = _logarithm(task, probabilities)
         steps.append(step)
         _refuse_degenerate(task)
     constraints = (part for whole in problem.constraints for part in sets.conjuncts(whole))
@@ -134,17 +138,17 @@ def _posterior(problem: Problem, built: Likelihood, detail: Detail) -> Likelihoo
     )
 
 
-def _logarithm(task: Task) -> tuple[Task, Step]:
+def _logarithm(task: Task, probabilities: list[Node]) -> tuple[Task, Step]:
     assert task.likelihood_head is not None
     inside = task.inside()
-    laws = list(Logs(task.unknowns, inside.domain).lines(task.objective))
+    laws = list(Logs(task.unknowns, inside.domain, probabilities).lines(task.objective))
     result = laws[-1][1] if laws else task.objective
     if _has_unknown_in_and_out(result, task):
         freed = task.tidy.expand(separate(result, task.unknowns, inside.domain), task.unknowns)
         if not entangled(freed, task.unknowns):
             laws.append(("expand", result := task.tidy.collect(freed)))
     lines: list[Line] = [task.head, b.log(task.likelihood_head), ("full", task.objective)]
-    lines += [("normal", line) for _, line in laws[:-1]]
+    lines += [("normal" if size(line) <= _MAX_ROW else "full", line) for _, line in laws[:-1]]
     facts = {
         "likelihood": task.likelihood_head,
         "logarithm": inside.holds(chain([*lines, result], task.detail)),

@@ -25,7 +25,7 @@ from symmle.notation import build as b
 from symmle.notation.calculus import derivative
 from symmle.notation.order import infinite
 from symmle.notation.rational import Poly, Ring
-from symmle.notation.tidy import positive_first
+from symmle.notation.tidy import positive_first, size
 from symmle.notation.tree import (
     ONE,
     TWO,
@@ -43,6 +43,7 @@ from symmle.notation.tree import (
 from symmle.verify.limits import limit
 from symmle.verify.signs import Sign
 
+_MAX_MIXED = 80  # nodes; a longer formula in several functions of the unknown does not factor
 _MAX_TERMS = 10  # a longer polynomial is not worth printing; Newton's method reads better
 
 
@@ -65,6 +66,10 @@ class Root(Struct, frozen=True):
     @property
     def inside(self) -> bool:
         return self.low == self.high == 1
+
+    @property
+    def is_peak(self) -> bool:
+        return self.before > 0 > self.after
 
     @property
     def outside(self) -> bool:
@@ -102,7 +107,7 @@ def zeros(formula: Node, task: Task) -> Zeros | None:
     for opaque in [high_powers, set()] if len(high_powers) == 1 else [set()]:
         try:
             return _Analysis(formula, task, opaque).zeros()
-        except Undecided:
+        except (Undecided, ZeroDivisionError):
             continue
     return None
 
@@ -115,6 +120,9 @@ class _Analysis:
         self.decide = Decider(task)
         self.tidy = informed(task.head.args, self.decide.task.domain)
         self.ring = Ring(formula, unknowns=(task.unknown,), opaque=opaque)
+        kinds = sum(atom.has(task.unknown) for atom in self.ring.atoms)
+        if kinds > 1 and size(formula) > _MAX_MIXED:
+            raise Undecided
         self.top, self.bottom = self.ring.fraction(formula)
 
     def zeros(self) -> Zeros:

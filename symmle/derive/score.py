@@ -58,7 +58,19 @@ def _forms(task: Task, node: Node, by: Sym) -> tuple[Node, Node, Node]:
     """The derivative with each rule's factors, with each term simplified, and collected."""
     raw = derivative(node, by)
     termwise = b.add(*(_simplest(task, term) for term in b.terms(raw)))
-    return raw, termwise, task.tidy.collect(termwise)
+    collected = task.tidy.collect(termwise)
+    opened = (
+        task.tidy.collect(task.tidy.expand(collected))
+        if _has_constant_bracket(task, collected)
+        else collected
+    )
+    return raw, termwise, min(collected, opened, key=size)
+
+
+def _has_constant_bracket(task: Task, node: Node) -> bool:
+    """Whether a term without an unknown has a bracket, which may cancel against another term."""
+    constants = [term for term in b.terms(node) if not term.has(*task.unknowns)]
+    return len(constants) > 1 and any(isinstance(part, Add) for t in constants for part in walk(t))
 
 
 def _simplest(task: Task, term: Node) -> Node:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from decimal import Decimal
 from fractions import Fraction
 
 from symmle.errors import Unsolved
@@ -10,7 +11,7 @@ from symmle.notation import build as b
 from symmle.notation.evaluate import exact, precise
 from symmle.notation.tree import Node, Relation, Stat, Sym, substitute
 from symmle.results.claims import Domain
-from symmle.verify.domains import point_of
+from symmle.verify.domains import constant, point_of
 
 DIGITS = 40
 _SHORT = 10**7  # a number with more digits than this one hides the algebra around it
@@ -40,8 +41,12 @@ def rational(node: Node, domain: Domain) -> Fraction | None:
 
 def close_value(node: Node, domain: Domain) -> Fraction | None:
     """The value to `DIGITS` digits; None unless it is one finite number."""
+    # The rows of a large file are floats, so there are no more digits to be had.
+    large = any(space.rows and space.rows.exact is None for space in domain.samples)
     try:
-        value = precise(node, point_of(domain), DIGITS)
+        value = (
+            Decimal(constant(node, domain)) if large else precise(node, point_of(domain), DIGITS)
+        )
     except Unsolved:
         return None
     return Fraction(value) if value.is_finite() else None

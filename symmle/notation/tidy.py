@@ -33,6 +33,7 @@ from symmle.notation.tree import (
 HALF = Fraction(1, 2)
 _MAX_FOLDED_FACTORIAL = 12
 _MAX_EXPANDED_POWER = 4
+_COUNT = Sym("n")
 _SHORT_SUM = 4  # nodes, as in Σxᵢ²
 
 Exponent = Fraction | Node
@@ -117,8 +118,8 @@ class Tidy:
             shown = b.number(exponent) if isinstance(exponent, Fraction) else exponent
             if base == E:
                 after.append(b.exp(shown))
-            elif isinstance(shown, Neg):
-                bottom.append(_power(base, shown.arg))
+            elif all(isinstance(part, Neg) for part in b.terms(shown)):
+                bottom.append(_power(base, b.add(*map(b.neg, b.terms(shown)))))
             else:
                 (after if self._trails(base) else top).append(_power(base, shown))
         below = b.mul(*bottom)
@@ -292,8 +293,8 @@ class Tidy:
             return (7 if unknown else 5), unknown
         if any(isinstance(leaf, Obs) for leaf in base.leaves()):
             return 4, unknown
-        if not base.leaves():
-            return 0, False
+        if not base.leaves() or (base == _COUNT and not unknown):
+            return 0, base == _COUNT
         radical = isinstance(exponent, Fraction) and exponent.denominator > 1
         return (3 if unknown else 1), radical or not isinstance(base, Sym)
 

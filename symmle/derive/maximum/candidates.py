@@ -5,127 +5,109 @@ from __future__ import annotations
 from collections.abc import Sequence
 from fractions import Fraction
 from itertools import pairwise
-from math import inf
 
-from msgspec import Struct
+from msgspec.structs import replace
 
+from symmle.derive.assuming import Undecided
+from symmle.derive.chains import chain
+from symmle.derive.maximum import heights
 from symmle.derive.maximum.ends import approach, end_of
+from symmle.derive.maximum.heights import Height
+from symmle.derive.names import fresh
 from symmle.derive.roots import Root
 from symmle.derive.score import slope
 from symmle.derive.task import Finding, Task
-from symmle.derive.values import DIGITS, close_value
+from symmle.derive.values import DIGITS, approximation
 from symmle.notation import build as b
 from symmle.notation.order import infinite
 from symmle.notation.sets import membership
 from symmle.notation.tree import ZERO, Fn, Interval, Node, substitute
-from symmle.results.claims import Given, Holds
+from symmle.results.claims import Given
 from symmle.results.steps import Step
 
-_TIE = Fraction(1, 10 ** (DIGITS - 12))
-
-
-class _Candidate(Struct):
-    place: Node
-    symbol: Node  # ℓ there, or its limit
-    height: Fraction | float
-    attained: bool
-    exact: bool = True
+# How far the height at a root in decimals may be from the height at the root itself.
+_SLACK = Fraction(1, 10 ** (DIGITS - 12))
 
 
 def compare(task: Task, roots: Sequence[Root]) -> Finding | None:
-    if task.fixed or not all(root.inside for root in roots):
+    if task.fixed or task.general or not all(root.inside for root in roots):
         return None
-    found = [_peak(task, root) for root in roots if root.before > 0 > root.after]
-    if roots[0].before < 0:
-        found.insert(0, _end(task, upper=False))
-    if roots[-1].after > 0:
-        found.append(_end(task, upper=True))
-    rivals = [candidate for candidate in found if candidate]
-    if len(rivals) < len(found):
+    # A root that is known only in decimals goes by a letter, so that no rounded end is asserted.
+    letters: dict[Node, Node] = {}
+    names: list[Node] = []
+    for root in roots:
+        assert root.value is not None
+        names.append(root.value if root.exact else fresh(task.problem, "r_1", taken=letters))
+        letters |= {} if root.exact else {names[-1]: root.value}
+    task = replace(task, domain=task.domain.define(letters))
+    try:
+        found = [_end(task, False)] if roots[0].before < 0 else []
+        found += [_peak(task, r, name) for r, name in zip(roots, names, strict=True) if r.is_peak]
+        found += [_end(task, True)] if roots[-1].after > 0 else []
+        best = heights.highest(task, found)
+    except Undecided:
         return None
-    top = max(candidate.height for candidate in rivals)
-    best = [c for c in rivals if c.height == top or top - c.height <= _TIE * (1 + abs(c.height))]
-    winners = [candidate for candidate in best if candidate.attained]
-    digits = _telling_digits([c.height for c in rivals if c not in best] + [top])
-    inside = task.inside()
-    facts = {
+    winners = [height for height in best if height.attained]
+    shape = {
+        "head": task.head,
+        "letters": [
+            task.holds(chain([name], "full", *approximation(name, task.domain))) for name in letters
+        ],
+        "signs": _sign_chart(task.inside(), roots, names),
+        "points": [
+            {"place": name, "turn": root.after - root.before}
+            for root, name in zip(roots, names, strict=True)
+        ],
+    }
+    comparison = {
         "head": task.head,
         "unknown": task.unknown,
-        "signs": _sign_chart(inside, roots),
-        "points": [
-            {"place": _shown(task, root.value, root.exact), "turn": root.after - root.before}
-            for root in roots
-            if root.value
-        ],
-        "heights": [_height(task, candidate, digits) for candidate in rivals],
-        "winners": [_shown(task, c.place, c.exact) for c in winners],
+        "several": len(found) > 1,
+        "places": [height.label or height.place for height in winners],
+        **heights.table(task, found, best),
     }
     return Finding(
         "none" if not winners else "unique" if len(winners) == 1 else "many",
-        (Step("maximum", "maximum/candidates", facts),),
-        tuple({task.unknown: candidate.place} for candidate in winners),
-        exact=all(candidate.exact for candidate in winners),
+        (
+            Step("maximum", "maximum/candidates", shape),
+            Step("maximum", "maximum/heights", comparison),
+        ),
+        tuple({task.unknown: height.place} for height in winners),
+        exact=not any(height.label for height in winners),
     )
 
 
-def _peak(task: Task, root: Root) -> _Candidate | None:
+def _peak(task: Task, root: Root, name: Node) -> Height:
     assert root.value is not None
-    height = close_value(substitute(task.objective, {task.unknown: root.value}), task.domain)
-    if height is None:
-        return None
-    shown = root.value if root.exact else _rounded(task, root.value, 10)
-    return _Candidate(root.value, Fn(task.head.name, (shown,)), height, True, root.exact)
+    there = substitute(task.objective, {task.unknown: name})
+    height = heights.measured(root.value, Fn(task.head.name, (name,)), there, task)
+    if not root.exact:
+        height.label, height.radius = name, height.radius + _SLACK
+    return height
 
 
-def _end(task: Task, upper: bool) -> _Candidate | None:
+def _end(task: Task, upper: bool) -> Height:
     place, closed = end_of(task, upper)
     symbol, value = approach(task, upper)
-    if value is not None and infinite(value):
-        return _Candidate(place, symbol, infinite(value) * inf, False)
-    height = None if value is None else close_value(value, task.domain)
-    if height is None:
-        return None
-    return _Candidate(place, Fn(task.head.name, (place,)) if closed else symbol, height, closed)
+    if value is None:
+        raise Undecided
+    attained = closed and not infinite(value)
+    there = Fn(task.head.name, (place,))
+    return heights.measured(place, there if attained else symbol, value, task, attained)
 
 
-def _rounded(task: Task, node: Node, digits: int) -> Node:
-    return b.rounded(close_value(node, task.domain) or 0, digits)
-
-
-def _shown(task: Task, place: Node, exact: bool) -> Given:
-    if exact:
-        return Given(b.equal(task.unknown, place))
-    return Given(b.rel(task.unknown, "~=", _rounded(task, place, 4)))
-
-
-def _telling_digits(heights: Sequence[Fraction | float]) -> int:
-    """Enough digits to tell the heights apart."""
-    finite = [height for height in heights if abs(height) != inf]
-    enough = (d for d in range(5, 20) if len({b.rounded(h, d) for h in finite}) == len({*finite}))
-    return next(enough, 20)
-
-
-def _height(task: Task, candidate: _Candidate, digits: int) -> Holds:
-    domain = task.inside().domain
-    if abs(candidate.height) == inf:
-        value = approach(task, candidate.place == end_of(task, True)[0])[1]
-        assert value is not None
-        return Holds(b.equal(candidate.symbol, value), domain)
-    relation = "~=" if candidate.height else "="
-    return Holds(b.rel(candidate.symbol, relation, b.rounded(candidate.height, digits)), domain)
-
-
-def _sign_chart(task: Task, roots: Sequence[Root]) -> list[dict[str, object]]:
+def _sign_chart(task: Task, roots: Sequence[Root], names: list[Node]) -> list[dict[str, object]]:
     """The score's sign between neighbouring roots."""
     assert isinstance(task.range, Interval)
-    cuts = [(task.range.low, True), *((r.value or r.u, r.exact) for r in roots)]
-    cuts.append((task.range.high, True))
     directions = [roots[0].before, *(root.after for root in roots)]
-    chart: list[dict[str, object]] = []
-    for ends, direction in zip(pairwise(cuts), directions, strict=True):
-        piece = task.within(Interval(*(place for place, _ in ends)))
-        shown = Interval(*(p if exact else _rounded(task, p, 4) for p, exact in ends))
-        signed = b.rel(slope(task, task.unknown), ">" if direction > 0 else "<", ZERO)
-        where = Given(membership(task.unknown, shown))
-        chart.append({"sign": piece.holds(signed), "where": where, "positive": direction > 0})
-    return chart
+    pieces = (Interval(*ends) for ends in pairwise([task.range.low, *names, task.range.high]))
+    return [
+        {
+            "sign": task.within(piece).holds(
+                b.rel(slope(task, task.unknown), ">" if direction > 0 else "<", ZERO)
+            ),
+            "where": Given(membership(task.unknown, piece)),
+            "positive": direction > 0,
+        }
+        for piece, direction in zip(pieces, directions, strict=True)
+    ]

@@ -13,6 +13,7 @@ from symmle.derive.maximum import (
     profile,
     smooth,
     support,
+    unions,
 )
 from symmle.derive.task import Finding, Task
 from symmle.notation.tree import Node
@@ -35,9 +36,11 @@ def _closed_form(task: Task, bounds: Sequence[Node], rest: profile.Solver) -> Fi
     if equation := next(filter(is_equation, bounds), None):
         return constraints.maximize(task, equation, bounds, rest)
     if len(task.unknowns) > 1:
-        return profile.maximize(task, bounds, closed_only, rest)
+        table = finite.tabulated(task.assuming(*bounds))
+        return table or profile.maximize(task, bounds, closed_only, rest)
     if not any(bound.has(task.unknown) for bound in bounds):
-        return next(filter(None, (argument(task) for argument in _CLOSED_FORMS)), None)
+        by_parts = unions.maximize(task, lambda part: rest(part, ()))
+        return by_parts or next(filter(None, (argue(task) for argue in _CLOSED_FORMS)), None)
     narrowed = support.narrow(task, bounds)
     if any(bound.has(task.unknown) for bound in narrowed.bounds):
         return None

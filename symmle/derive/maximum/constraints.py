@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from symmle.derive.assuming import Decider
 from symmle.derive.chains import chain
-from symmle.derive.forms import simplest
+from symmle.derive.forms import leading, simplest
 from symmle.derive.maximum.profile import Solver, eliminate
 from symmle.derive.names import fresh, hat
 from symmle.derive.score import differentiate
@@ -40,7 +40,7 @@ def maximize(task: Task, equation: Node, bounds: Sequence[Node], rest: Solver) -
         return None
     for member in reversed(members):
         if (value := linear_root(b.sub(*equation.sides), member)) is not None:
-            return _substituted(task, equation, {member: task.tidy(value)}, others, rest)
+            return _substituted(task, equation, {member: leading(task.tidy(value))}, others, rest)
     return None
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from msgspec.structs import replace
 
 from symmle.derive.chains import Line, chain
-from symmle.derive.forms import oriented, recognized, simplest
+from symmle.derive.forms import leading, oriented, recognized, simplest
 from symmle.derive.logs import expanded
 from symmle.derive.maximum import support
 from symmle.derive.names import fresh, hat
@@ -15,8 +15,9 @@ from symmle.derive.sums import informed, map_sums, statistics, varies
 from symmle.derive.task import Finding, Task
 from symmle.errors import ProblemError
 from symmle.notation import build as b
+from symmle.notation.rational import together
 from symmle.notation.tidy import size
-from symmle.notation.tree import Fn, Neg, Node, Stat, Sym, substitute
+from symmle.notation.tree import Fn, Neg, Node, Stat, Sym, substitute, walk
 from symmle.results.claims import Given
 from symmle.results.steps import Step
 
@@ -121,7 +122,11 @@ def eliminate(
     ridge = {u: v for u, v in solved.items() if v.has(*free, *second.ridge)}
     points = tuple(
         {
-            **{u: _completed(v, later, profile) for u, v in earlier.items() if u not in ridge},
+            **{
+                u: _completed(v, later, profile, second.exact)
+                for u, v in earlier.items()
+                if u not in ridge
+            },
             **later,
         }
         for earlier in first.points
@@ -142,12 +147,12 @@ def eliminate(
     )
 
 
-def _completed(value: Node, later: Mapping[Sym, Node], task: Task) -> Node:
+def _completed(value: Node, later: Mapping[Sym, Node], task: Task, exact: bool) -> Node:
     """An earlier maximizer, at the later ones."""
     if not value.has(*later):
         return value
-    hats = {u: v if size(v) <= _MAX_INLINED else hat(u) for u, v in later.items()}
-    short = substitute(value, hats)
+    inlined = {u: v for u, v in later.items() if exact and size(v) <= _MAX_INLINED}
+    short = substitute(value, {u: inlined.get(u, hat(u)) for u in later})
     if not all(v.leaves() for v in later.values()):
         return short
     return min(short, simplest(substitute(value, later), task.domain), key=size)
@@ -164,8 +169,10 @@ def _profile(
         if not value.has(*remaining) and size(shown[u]) > _MAX_INLINED
     }
     inner = {u: hat(u) if hat(u) in letters else shown[u] for u in solved}
-    # Outside a sum, Σx/n can cancel against Σx where x̄ cannot.
-    outer = {u: value if value.has(*remaining) else inner[u] for u, value in solved.items()}
+    # Outside sums and logarithms, Σx/n can cancel against Σx where x̄ cannot.
+    outer: dict[Node, Node] = {
+        u: value if value.has(*remaining) else inner[u] for u, value in solved.items()
+    }
     domain = task.domain.define(letters)
     names = [task.head, task.likelihood_head or task.head, *task.domain.definitions]
     head = Fn(
@@ -175,8 +182,13 @@ def _profile(
     profile = replace(task, head=head, unknowns=remaining, likelihood=None, likelihood_head=None)
     profile = replace(profile, domain=domain.define({head: at}))
     inside = profile.inside()
-    raw = map_sums(task.objective, lambda total: substitute(total, inner))
-    objective = _simplified(substitute(raw, outer), inside)
+
+    def put(node: Node) -> Node:
+        if isinstance(node, Stat) or b.argument(node, "log"):
+            return substitute(node, inner)
+        return outer.get(node) or node.map(put)
+
+    objective = _simplified(put(task.objective), inside)
     lines: list[Line] = [head, at, ("full", substitute(task.objective, inner)), objective]
     facts = {
         "solved": [Given(chain([hat(u), value, shown[u]], "full")) for u, value in solved.items()],
@@ -200,8 +212,12 @@ def _simplified(node: Node, task: Task) -> Node:
     for term in b.terms(expanded(task.tidy(map_sums(node, gathered)), task.unknowns, task.domain)):
         forms = [term, tidy(term), simplest(term, task.domain, task.unknowns)]
         terms.append(min(forms, key=lambda form: size(form) + 3 * len(statistics(form))))
+    # Terms without a logarithm often add up to a constant.
+    plain = [term for term in terms if not any(b.argument(part, "log") for part in walk(term))]
+    if len(plain) > 1 and size(total := together(b.add(*plain))) < size(plain[0]):
+        terms = [total if term is plain[0] else term for term in terms if term not in plain[1:]]
     collected = b.terms(task.tidy.collect(b.add(*terms)))
-    return b.add(*(oriented(term, task.domain, task.unknowns) for term in collected))
+    return b.add(*(leading(oriented(t, task.domain, task.unknowns)) for t in collected))
 
 
 def _gathered(node: Node, task: Task) -> Node:

@@ -7,27 +7,16 @@ from symmle.derive.assuming import Decider, stated
 from symmle.derive.equation import rejection, solution
 from symmle.derive.maximum import candidates, ends, peak
 from symmle.derive.maximum.exceptions import exceptional
+from symmle.derive.maximum.roughness import is_smooth
 from symmle.derive.roots import Zeros, zeros
 from symmle.derive.sums import separate
 from symmle.derive.task import Finding, Task
 from symmle.derive.values import with_numbers
 from symmle.errors import Unsolved
 from symmle.notation import build as b
-from symmle.notation.tree import ZERO, Call, Cases, Interval, Node, walk
+from symmle.notation.tree import ZERO, Interval, Node
 from symmle.results.claims import Given
 from symmle.results.steps import Step
-
-_ROUGH = ("abs", "sign", "floor", "ceil", "min", "max", "indicator")
-
-
-def is_smooth(node: Node, *unknowns: Node) -> bool:
-    """Whether no kink or jump depends on these unknowns."""
-    return not any(
-        any(condition.has(*unknowns) for condition in part.conditions)
-        if isinstance(part, Cases)
-        else isinstance(part, Call) and part.name in _ROUGH and part.has(*unknowns)
-        for part in walk(node)
-    )
 
 
 def maximize(task: Task) -> Finding | None:
@@ -89,7 +78,7 @@ def _argue(task: Task, forms: list[Node], found: Zeros) -> Finding | None:
     finding: Finding | None
     if not possible:
         finding = ends.monotone(task, forms[-1], rising=found.sign > 0)
-    elif len(possible) == 1 and possible[0].before > 0 > possible[0].after:
+    elif len(possible) == 1 and possible[0].is_peak:
         finding = peak.single(task, forms, found, possible[0])
     else:
         finding = candidates.compare(task, possible)

@@ -1,0 +1,205 @@
+"""Whole derivations, against results worked out apart from the engine."""
+
+import json
+import tomllib
+from math import log, sqrt
+from pathlib import Path
+
+import pytest
+from formulas import evaluate
+
+import symmle
+from symmle.derive import score
+from symmle.notation import build
+
+CASES = tomllib.loads(Path(__file__).with_name("estimators.toml").read_text("utf-8"))["case"]
+
+
+def solved(**keys):
+    return json.loads(symmle.derive(**keys).render("json"))
+
+
+def text(**keys):
+    return " ".join(symmle.derive(**keys).render("text").split())
+
+
+def two_samples(first, second, parameters):
+    samples = [
+        {"model": model, "variable": variable, "data": data}
+        for variable, (model, data) in zip("xy", (first, second), strict=True)
+    ]
+    return {"sample": samples, "parameters": parameters}
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
+def test_the_estimator_and_the_estimate(case):
+    sample = case["sample"]
+    expected = {name: evaluate(formula, **sample) for name, formula in case["estimators"].items()}
+    columns = {name: column for name, column in sample.items() if isinstance(column, list)}
+    general = solved(**case["problem"])
+    formulas = {name: evaluate(f, **sample) for name, f in general["estimators"].items()}
+    assert formulas == pytest.approx(expected), general["message"]
+    result = solved(**case["problem"], data=columns)
+    assert result["values"] == pytest.approx(expected)
+    assert result["maximum"] == "proved"
+
+
+@pytest.mark.parametrize(
+    ("keys", "values"),
+    [
+        ({"likelihood": "t^7 (1 - t)^3", "parameters": "0 <= t <= 1"}, {"t": 0.7}),
+        ({"model": "Geometric(p)", "data": [1, 3, 2, "x > 5"]}, {"p": 3 / 11}),
+        ({"model": "Uniform(0, t)", "data": [1, 3, 2, "x > 5"]}, {"t": 20 / 3}),
+        (
+            {"model": "Exponential(rate=r)", "counts": {"x <= 1": 10, "1 < x <= 2": 6, "x > 2": 4}},
+            {"r": log(15 / 7)},
+        ),
+        (
+            {"model": "Binomial(3, p)", "truncated": "x > 0", "counts": {1: 10, 2: 6, 3: 2}},
+            {"p": (21 - sqrt(231)) / 14},
+        ),
+        (
+            {
+                "model": "Normal(mean=m, variance=v)",
+                "summary": {"n": 10, "mean(x)": 3, "sum((x - mean(x))^2)": 18},
+            },
+            {"m": 3, "v": 1.8},
+        ),
+        (
+            {"model": "Beta(t, 1)", "summary": {"n": 10, "prod(x)": 0.002}},
+            {"t": 10 / log(500)},
+        ),
+        (
+            {"model": "Uniform(m - s, m + s)", "parameters": ["m real", "s > 0"], "data": [3, 10]},
+            {"m": 6.5, "s": 3.5},
+        ),
+        (
+            two_samples(
+                ("Normal(mean=a, sd=1)", [5, 6, 4]),
+                ("Normal(mean=b, sd=1)", [3, 6, 4, 1]),
+                ["a real", "b real", "a <= b"],
+            ),
+            {"a": 29 / 7, "b": 29 / 7},
+        ),
+        (
+            {"model": "Normal(mean=m, variance=v)", "data": [1e9 + 1, 1e9 + 2, 1e9 + 6]},
+            {"m": 1e9 + 3, "v": 14 / 3},
+        ),
+    ],
+)
+def test_the_estimate(keys, values):
+    assert solved(**keys)["values"] == pytest.approx(values, rel=1e-12)
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"model": "Normal(mean=m, sd=s)", "data": [2, 2, 2]},
+        {"model": "Exponential(rate=r)", "data": ["x > 2", "x > 3"]},
+        {"model": "Poisson(m)", "parameters": "m > 0", "data": [0, 0]},
+        {"model": "Poisson(m)", "parameters": "0 < m < 2", "data": [3, 4]},
+        {"model": "Bernoulli(p)", "prior": "Beta(1/2, 1/2)", "data": [1, 1, 1]},
+        {
+            "pmf": {"a": "p", "b": "q", "c": "r"},
+            "parameters": ["p > 0", "q > 0", "r > 0", "p + q + r = 1"],
+            "counts": {"a": 3, "b": 0, "c": 2},
+        },
+    ],
+)
+def test_no_maximum(keys):
+    assert solved(**keys)["outcome"] == "none"
+
+
+def test_tied_maxima_are_both_reported():
+    result = solved(model="Poisson(t^2)", parameters="t real", data=[1, 4, 0, 1])
+    assert result["maximizers"]["t"] == pytest.approx([-sqrt(1.5), sqrt(1.5)])
+    assert not result["interval"]
+
+
+def test_a_product_of_parameters_is_not_identified():
+    keys = {"model": "Poisson(a*b)", "parameters": ["a > 0", "b > 0"], "data": [1, 2, 3]}
+    assert solved(**keys)["outcome"] == "many"
+    assert "a = x̄/b" in text(**keys)
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [
+        ({"model": "Uniform(0, t)", "parameters": "0 < t <= 3", "data": [4]}, "no allowed value"),
+        ({"model": "Normal(mean=m, sd=s)", "summary": {"n": 4, "sum(x)": 2}}, r"needs sum\(x\^2\)"),
+        (
+            {"pdf": "t x^(t - 1)", "support": "0 <= x <= 1", "parameters": "t > 0", "data": [0]},
+            "zero or infinite",
+        ),
+    ],
+)
+def test_data_without_a_likelihood_are_refused(keys, cause):
+    with pytest.raises(symmle.Error, match=cause):
+        symmle.derive(**keys)
+
+
+@pytest.mark.parametrize(
+    ("keys", "forms"),
+    [
+        (
+            {"model": "Bernoulli(theta)", "data": "1 0 0 1 0 1 1 1 1 1"},
+            [
+                "θ⁷(1 − θ)³",
+                "7 ln θ + 3 ln(1 − θ)",
+                "7/θ − 3/(1 − θ)",
+                "−7/θ² − 3/(1 − θ)² < 0",
+                "7/10 = 0.7",
+            ],
+        ),
+        ({"model": "Binomial(10, theta)", "data": [7]}, ["θ⁷(1 − θ)³", "7/θ − 3/(1 − θ)", "7/10"]),
+        (
+            {"model": "Bernoulli(theta)"},
+            [
+                "θᵏ(1 − θ)ⁿ⁻ᵏ",
+                "k ln θ + (n − k) ln(1 − θ)",
+                "0 < k < n",
+                "k/θ − (n − k)/(1 − θ)",
+                "If k = 0",
+                "If k = n",
+                "k/n = x̄",
+            ],
+        ),
+        (
+            {
+                "pmf": {0: "theta/3", 1: "2 theta/3", 2: "1 - theta"},
+                "parameters": "0 <= theta <= 1",
+                "data": [2, 0, 0, 1, 2, 0, 2, 0, 0, 1],
+            },
+            ["(θ/3)⁵(2θ/3)²(1 − θ)³", "5/θ + 2/θ − 3/(1 − θ)", "7/θ − 3/(1 − θ)", "0.7"],
+        ),
+        (
+            {"model": "Bernoulli(k)", "variable": "i", "data": [1, 0, 0, 0, 1]},
+            ["k²(1 − k)³", "2 ln k + 3 ln(1 − k)", "2/k − 3/(1 − k)", "2/5"],
+        ),
+        ({"model": "Normal(mean=mu, variance=sigma^2)"}, ["(xᵢ − μ)²", "μ̂ =", "(xᵢ − x̄)²"]),
+    ],
+)
+def test_the_lecture_forms_appear_in_order(keys, forms):
+    rest = text(**keys)
+    for form in forms:
+        assert form in rest
+        rest = rest[rest.index(form) :]
+
+
+def test_more_detail_shows_more_lines():
+    keys = {"model": "Geometric(p)", "data": [2, 5]}
+    brief, normal, full = (text(**keys, detail=d).count("=") for d in ("brief", "normal", "full"))
+    assert brief < normal < full
+
+
+def test_a_statistic_takes_the_course_s_name():
+    assert "S/n" in text(model="Poisson(m)", notation={"names": {"sum(x)": "S"}})
+
+
+def test_a_faulty_rule_never_reaches_the_page(monkeypatch):
+    right = score.derivative
+    monkeypatch.setattr(score, "derivative", lambda node, by: build.add(right(node, by), by))
+    result = solved(model="Bernoulli(p)", data=[1, 0, 1])
+    assert result["outcome"] == "unsolved"
+    assert "refuted" in result["message"]
+    assert "derivative" not in [step["kind"] for step in result["steps"]]
