@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 import numpy as np
+from msgspec.structs import replace
 
 from symmle.notation import build
 from symmle.notation.evaluate import Evaluator, Point
@@ -153,6 +154,8 @@ def _magnitude(node: Node, at: Evaluator) -> Node:
             return Cases((grown,), (build.rel(size, ">", ZERO),)) if errors else size
         case Stat("sum" | "mean" as op, body, scope) if at.point.has_rows(scope):
             return Stat(op, _magnitude(body, at), scope)
+        case Big("sum" | "integral", body) | Moment("E", body):
+            return replace(node, body=_size(body))
         case Call("log"):
             return Add((size, ONE))
         case Deriv(body, by, at_value=None):

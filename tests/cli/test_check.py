@@ -7,6 +7,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -75,6 +76,18 @@ def test_a_gradebook_survives_bad_files_and_runs_no_formula(tmp_path, monkeypatc
     assert ben["mistakes"] == "constant-not-raised-to-n"
     assert (binary["verdict"], binary["score"], binary["review"]) == ("error", "", "yes")
     assert "absent.tex: cannot be read" in absent["message"]
+
+
+def test_each_student_is_checked_against_their_own_variant(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("p.toml").write_text('model = "Poisson(t)"\n[vary]\nt = [3, 30]\nn = [5]\n')
+    Path("roster.txt").write_text("Ann\nBo\n")
+    CliRunner().invoke(group, ["exercises", "p.toml", "-o", "set", "--roster", "roster.txt"])
+    data = tomllib.loads(Path("set/problems/ann_p.toml").read_text())["data"]
+    for name in ("ann", "bo", "zed"):
+        Path(f"{name}.txt").write_text(f"t_hat = {sum(data)}/5")
+    found = records(check("set", "ann.txt", "bo.txt", "zed.txt", "--to", "json"))
+    assert [record["verdict"] for record in found] == ["correct", "wrong", "error"]
 
 
 @pytest.mark.parametrize("weights", ["derivativ=1", "derivative=-1", "derivative=nan", "3"])

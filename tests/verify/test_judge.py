@@ -149,6 +149,7 @@ STATEMENTS = [
     ("far", None, "theta >= 34000000", "theta <= 34000000"),
     ("window", None, "max(x) - 1 <= theta <= min(x)", "theta <= max(x) - 1"),
     ("normal", "sum((x/3 - mean(x/3))^2) > 0", "min(x) < max(x)", "n > 2"),
+    ("normal", None, "E[x - mu] = 0", "E[x] = 0"),
     ("normal", None, "sum(x - mean(x)) = 0", "sum(x - median(x)) = 0"),
     ("normal", "min(x) < max(x)", "sum((x - mean(x))^2) > 0", "sum(x) > 0"),
     ("normal", None, "sum((x - mean(x))^2) >= 0", "sum((x - mean(x))^2) > 0"),

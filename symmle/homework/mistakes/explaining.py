@@ -9,12 +9,13 @@ from msgspec.structs import replace
 
 from symmle.errors import Error
 from symmle.homework.faults import Fault
-from symmle.homework.mistakes.forms import differentiated, solved, with_data
+from symmle.homework.mistakes.forms import differentiated, expanded_sums, solved, with_data
 from symmle.homework.mistakes.naming import Diagnosis
 from symmle.homework.mistakes.replay import Bench, has_decimals
 from symmle.notation import build as b
-from symmle.notation.tidy import size, tidy
-from symmle.notation.tree import Node, Rel, Sym
+from symmle.notation.evaluate import reads
+from symmle.notation.tidy import Tidy, size, tidy
+from symmle.notation.tree import Node, Num, Rel, Stat, Sym, walk
 from symmle.problem.likelihood import feasible
 from symmle.results.claims import Counterexample
 from symmle.results.feedback import Checked
@@ -35,7 +36,11 @@ def explain(fault: Fault, claim: Checked) -> Checked:
                 claim, affects_estimate=claim.affects_estimate or _moves_support(fault, bench)
             )
         with suppress(Error):
-            claim = replace(claim, counterexample=_counterexample(fault, bench))
+            # Two values that differ do not show that a proportion fails.
+            if not (isinstance(claim.read_as, Rel) and "propto" in claim.read_as.relations):
+                small = _small_samples(fault)
+                found = (small and _counterexample(fault, small)) or _counterexample(fault, bench)
+                claim = replace(claim, counterexample=found)
         diagnosis = None
         with suppress(Error, ZeroDivisionError):
             diagnosis = Diagnosis(fault, bench)
@@ -66,6 +71,22 @@ def _moves_support(fault: Fault, bench: Bench) -> bool:
         return False
     right, written = (bench.at.signed_log(x)[1] == -np.inf for x in (fault.right, fault.written))
     return bool(np.any(right != written))
+
+
+def _small_samples(fault: Fault) -> Bench | None:
+    """Samples that can be worked by hand, for a line that speaks of any sample, not of the data."""
+    if fault.right is None or STEPPED in traits(fault.written):
+        return None
+    if all(sample.general for sample in fault.problem.samples):
+        return None
+    parts = [*walk(fault.written), *walk(fault.right)]
+    if any(isinstance(part, Num) and (part.value > 2 or part.places) for part in parts):
+        return None
+    point = cloud_of(domain_of(fault.problem, general=True)).point
+    known = {*point.values, *point.definitions, *(scope.size for scope in point.rows)}
+    free = [part for part in reads(fault.written) | reads(fault.right) if isinstance(part, Sym)]
+    sampled = all(any(isinstance(p, Stat) for p in reads(x)) for x in (fault.written, fault.right))
+    return Bench(point, fault.problem) if sampled and known.issuperset(free) else None
 
 
 def _counterexample(fault: Fault, bench: Bench) -> Counterexample | None:
@@ -105,8 +126,10 @@ def _corrected(fault: Fault, diagnosis: Diagnosis | None, bench: Bench) -> Node 
         folded = with_data(value, fault.problem)
         value = tidy(folded, unknowns) if size(folded) <= 3 * size(fault.written) + 12 else value
     subject = fault.subject or fault.source
+    if subject == value and value is not None:
+        value = Tidy(unknowns).expand(expanded_sums(value, fault.problem))
     if subject is None or subject == value:
-        return value
+        return None  # nothing simpler can be said
     if value is None or (b.literal(fault.written) is not None and has_decimals(fault.written)):
         true = bench.at.value(right)
         if np.isfinite(true).all() and true.min() == true.max():

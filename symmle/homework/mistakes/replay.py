@@ -62,6 +62,12 @@ def has_decimals(node: Node) -> bool:
     return any(isinstance(part, Num) and part.places for part in walk(node))
 
 
+def _is_rounded(node: Node) -> bool:
+    """Whether this is a decimal with digits enough that a match within rounding is no accident."""
+    size = node.arg if isinstance(node, Neg) else node
+    return isinstance(size, Num) and size.places > 0 and size.value * 10**size.places >= 100
+
+
 class Bench:
     """Compares formulas at the many points of a fault."""
 
@@ -86,7 +92,7 @@ class Bench:
         try:
             sign, size, scale = difference(one, written, at)
             close = (sign == 0) | (size - scale < _CLOSE)
-            if isinstance(written, Num | Neg) and has_decimals(written):
+            if _is_rounded(written):
                 close = gap(one, written, at, rounded=True)[0] == 0
         except Error:
             return np.full(self.count, np.nan)

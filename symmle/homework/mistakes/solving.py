@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 from msgspec.structs import replace
 
-from symmle.derive.options import Options
 from symmle.homework.mistakes import algebra
 from symmle.homework.mistakes.forms import cleared, solved
 from symmle.homework.mistakes.modelling import misread_likelihoods
 from symmle.homework.mistakes.replay import Attempt, Bench, Rule, attempts, replaced
+from symmle.homework.trials import formulas
 from symmle.notation import build as b
 from symmle.notation import sets
 from symmle.notation.evaluate import over
@@ -35,7 +36,7 @@ from symmle.notation.tree import (
     substitute,
     walk,
 )
-from symmle.problem import likelihood
+from symmle.problem import general, likelihood
 from symmle.verify.sweep import Sweep
 
 
@@ -124,7 +125,8 @@ def faulty_estimates(true: list[Node], unknown: Sym, bench: Bench) -> Iterator[A
         yield "square-root-forgotten", Pow(form, TWO)
         for size in (sample.scope.size for sample in bench.problem.samples):
             ratio = Div(size, b.sub(size, ONE))
-            for factor in (ratio, b.sqrt(ratio), Div(ONE, ratio), Div(b.add(size, ONE), size)):
+            rescaled = [ratio, Div(ONE, ratio), Div(b.add(size, ONE), size)]
+            for factor in [*rescaled, b.sqrt(ratio)] if squared else rescaled:
                 yield "unbiased-for-mle", Mul((factor, form))
     yield from attempts(true, [("min-for-max", algebra.min_for_max)])
     yield from attempts(true, [("mean-for-median", _mean_for_median)])
@@ -139,20 +141,17 @@ def true_forms(right: Node | None, source: Node | None, unknown: Sym, bench: Ben
     if right is None:
         return found
     if not any(bench.same(form, right) for form in found):
-        found += [form for form in _estimators(unknown, bench) if bench.same(form, right)]
+        found += islice((f for f in _estimators(unknown, bench) if bench.same(f, right)), 1)
     return [*found, right]
 
 
 def _estimators(unknown: Sym, bench: Bench) -> Iterator[Node]:
-    from symmle.derive.engine import derive
-
     for sample in bench.problem.samples:
         x = Obs(sample.scope.columns[0], sample.scope.index)
         if not sample.discrete:
             yield Stat("median", x, sample.scope)  # which no formula names if it is not unique
-    for estimate in derive(bench.problem, Options(detail="brief")).estimates:
-        if estimate.symbol == unknown:
-            yield from filter(None, (estimate.estimator, estimate.exact))
+    for problem in (general(bench.problem), bench.problem):
+        yield from filter(None, [(formulas(problem) or {}).get(unknown)])
 
 
 def misused_root(value: Node, source: Node, unknown: Sym, bench: Bench) -> str | None:
