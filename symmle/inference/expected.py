@@ -147,7 +147,7 @@ class _Observation:
 def expected(fit: Fit, heads: tuple[Fn, ...]) -> Expected:
     problem, free = fit.problem, fit.free
     letter = fit.letter("I", "K", "M")
-    steps, shares = [], []
+    steps, shares = list[Step](), []
     for sample, head in zip(problem.samples, heads, strict=True):
         law = Law(problem, sample)
         given = tuple(symbol for symbol in (*law.ranges,) if symbol in head.given or symbol in free)
@@ -193,7 +193,7 @@ def _whole(fit: Fit, name: Fn, steps: list[Step], shares: list[tuple[Law, Square
     found = Expected((), matrices.symmetric(free, entry))
     shown = matrices.written(found.total)
     readable = found.closed and size(shown) <= 2 * _MAX_FORMULA
-    facts = {
+    facts: dict[str, Any] = {
         "several": len(free) > 1,
         "total": Given(b.equal(name, shown)) if readable else None,
         "name": name,

@@ -146,7 +146,7 @@ def _freed(task: Task) -> tuple[Task, dict[Sym, Node]]:
             symbol: values for symbol, values in task.domain.ranges.items() if symbol not in tied
         },
         conditions=remaining(task.domain.conditions),
-    ).define({**tied, head: objective})
+    ).define(dict([*tied.items(), (head, objective)]))
     return replace(
         task,
         problem=problem,

@@ -6,13 +6,14 @@ import math
 from collections.abc import Mapping
 from fractions import Fraction
 from statistics import NormalDist
+from typing import Any
 
 from symmle.derive.names import hat
 from symmle.inference import radicals
 from symmle.inference.observed import Observed
 from symmle.notation import build as b
 from symmle.notation import sets
-from symmle.notation.evaluate import Evaluator
+from symmle.notation.evaluate import holds
 from symmle.notation.tree import TWO, Fn, Interval, Node, Num, PlusMinus, Sym, substitute
 from symmle.results.claims import Domain, Given, Holds
 from symmle.results.steps import Step, Table
@@ -37,38 +38,32 @@ def wald(observed: Observed, ranges: Mapping[Sym, Node], level: float) -> Step:
     fit = observed.fit
     z, quantile = fit.letter("z", "c", "q"), NormalDist().inv_cdf((1 + level) / 2)
     domain = fit.domain.define({z: _long(quantile)})
-    rows, beyond = [], []
-    for symbol, values in ranges.items():
-        name, formula = Fn("se", (hat(symbol),)), observed.error_formula(symbol)
-        if not fit.numeric:
-            rows.append(
-                b.add(hat(symbol), PlusMinus(radicals.tidied(b.mul(z, formula or name), Domain())))
-            )
-            continue
-        centre, error = constant(fit.hatted(symbol), domain), observed.error(symbol)
-        reach = b.mul(z, b.sqrt(observed.variance(symbol)))
-        ends = [centre - quantile * error, centre + quantile * error]
-        exact = Interval(
-            b.sub(fit.hatted(symbol), reach), b.add(fit.hatted(symbol), reach), False, False
-        )
-        shown = Interval(*(_digits(end, error) for end in ends), False, False)
-        cells = (symbol, _digits(centre, error), b.rounded(error), shown)
-        rows.append((cells, Holds(b.rel(exact, "~=", shown), domain)))
-        if not all(
-            Evaluator(point_of(domain)).holds(sets.membership(_long(e), values)) for e in ends
-        ):
-            beyond.append(symbol)
-    coverage = b.decimal((1 + Fraction(repr(level))) / 2)
-    facts = {
+    facts: dict[str, Any] = {
         "percent": _percent(level),
         "z": z,
         "quantile": Holds(b.rel(z, "~=", b.rounded(quantile)), domain),
-        "tail": Given(b.equal(b.call("Phi", z), coverage)),
-        "beyond": beyond,
+        "tail": Given(b.equal(b.call("Phi", z), b.decimal((1 + Fraction(repr(level))) / 2))),
     }
-    if fit.numeric:
-        facts |= {"intervals": Table((), tuple(r[0] for r in rows)), "ends": [r[1] for r in rows]}
-    return Step("interval", "interval/wald", facts | ({} if fit.numeric else {"formulas": rows}))
+    if not fit.numeric:
+        errors = {s: observed.error_formula(s) or Fn("se", (hat(s),)) for s in ranges}
+        facts["formulas"] = [
+            b.add(hat(symbol), PlusMinus(radicals.tidied(b.mul(z, error), Domain())))
+            for symbol, error in errors.items()
+        ]
+        return Step("interval", "interval/wald", facts)
+    rows, claims, beyond = [], [], []
+    for symbol, values in ranges.items():
+        estimate, reach = fit.hatted(symbol), b.mul(z, b.sqrt(observed.variance(symbol)))
+        centre, error = constant(estimate, domain), observed.error(symbol)
+        low, high = centre - quantile * error, centre + quantile * error
+        exact = Interval(b.sub(estimate, reach), b.add(estimate, reach), False, False)
+        shown = Interval(_digits(low, error), _digits(high, error), False, False)
+        rows.append((symbol, _digits(centre, error), b.rounded(error), shown))
+        claims.append(Holds(b.rel(exact, "~=", shown), domain))
+        inside = b.all_of(sets.membership(_long(end), values) for end in (low, high))
+        beyond += [] if holds(inside, point_of(domain)) else [symbol]
+    facts |= {"intervals": Table((), tuple(rows)), "ends": claims, "beyond": beyond}
+    return Step("interval", "interval/wald", facts)
 
 
 def likelihood_ratio(observed: Observed, level: float) -> Step:

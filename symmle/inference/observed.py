@@ -83,7 +83,7 @@ class Observed(Struct, frozen=True, eq=False):
         # The name takes any argument, and has this one meaning.
         domain = fit.domain.define({Fn("se", (Sym("#"),)): b.sqrt(self.variance(function))})
         if not fit.numeric:
-            return formula and Holds(b.equal(name, formula), domain)
+            return Holds(b.equal(name, formula), domain) if formula else None
         telling = formula and formula.leaves() and size(formula) <= _MAX_SHORT // 2
         lines = [name, formula] if formula and telling else [name]
         return Holds(chain(lines, "full", ("~=", b.rounded(self.error(function)))), domain)
@@ -124,8 +124,8 @@ def _at_estimate(fit: Fit, formulas: Square, scores: list[Node]) -> Square:
     shortened = dict(zip(entries, entries, strict=True))
     if fit.solved and fit.exact and max(map(size, entries)) <= _MAX_FORMULA:
         domain = fit.task.domain
-        freed = ([separate(x, fit.free, domain) for x in nodes] for nodes in (entries, scores))
-        reduced = forms.at_stationary_point(*freed, domain, fit.free)
+        seconds, firsts = ([separate(x, fit.free, domain) for x in xs] for xs in (entries, scores))
+        reduced = forms.at_stationary_point(seconds, firsts, domain, fit.free)
         for entry, short in zip(entries, reduced, strict=True):
             if size(short) <= size(entry):
                 shortened[entry] = short

@@ -218,8 +218,8 @@ class _Reader:
             case sp.Or():
                 return build.any_of(self.each(expr.args))
             case sp.Interval():
-                ends = self.each((expr.start, expr.end))
-                return tree.Interval(*ends, bool(expr.left_open), bool(expr.right_open))
+                low, high = self.each((expr.start, expr.end))
+                return tree.Interval(low, high, bool(expr.left_open), bool(expr.right_open))
             case sp.FiniteSet():
                 return tree.Finite(self.each(expr.args))
             case sp.Union():

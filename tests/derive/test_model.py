@@ -8,6 +8,7 @@ from scipy import stats
 
 from symmle.derive.checking import check
 from symmle.derive.model import establish
+from symmle.derive.model.statement import data
 from symmle.errors import ProblemError
 from symmle.notation.evaluate import Point, value
 from symmle.notation.tree import Big, Sym, walk
@@ -53,8 +54,8 @@ def test_a_condition_contributes_its_probability(model, conditions, expected, cl
 
 
 def test_many_censoring_times_share_one_formula():
-    data = [1, *(f"x > {time}" for time in range(2, 300))]
-    shown = text(model="Exponential(rate=lambda)", data=data)
+    times = [1, *(f"x > {time}" for time in range(2, 300))]
+    shown = text(model="Exponential(rate=lambda)", data=times)
     assert "P(X > c)" in shown
     assert len(shown) < 1500
 
@@ -130,3 +131,8 @@ def test_data_are_listed_as_typed_or_summarized():
 def test_the_letter_of_the_density_avoids_the_problems_own():
     found = established(model="Poisson(f)")
     assert found.heads[0].name == "g"
+
+
+def test_all_the_data_can_be_asked_for():
+    [sample] = declare({"model": "Exponential(mean=a)", "data": np.arange(1, 201)}).samples
+    assert len(data(sample, whole=True)[0].facts["listed"]) == 200

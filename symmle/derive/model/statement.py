@@ -111,8 +111,8 @@ def tabulated(sample: Sample, head: Fn) -> Table | None:
     return Table((sample.variable, *values), tuple(rows))
 
 
-def data(sample: Sample) -> list[Step]:
-    """What was observed, in a few lines however much that is."""
+def data(sample: Sample, whole: bool = False) -> list[Step]:
+    """What was observed: in a few lines however much that is, unless it is wanted `whole`."""
     scope, rows = sample.scope, sample.rows
     facts: dict[str, Any] = {"source": sample.source, "variable": sample.variable}
     if sample.general:
@@ -125,13 +125,13 @@ def data(sample: Sample) -> list[Step]:
     if rows is not None:
         size = Given(b.equal(scope.size, b.number(rows.size)))
         facts |= {"size": size, "count": rows.size, "exact": bool(sample.groups)}
-        steps.append(Step("model", "model/data", facts | _observations(sample, rows)))
+        steps.append(Step("model", "model/data", facts | _observations(sample, rows, whole)))
     if sample.groups:
-        steps.append(Step("model", "model/groups", facts | _groups(sample)))
+        steps.append(Step("model", "model/groups", facts | _groups(sample, whole)))
     return steps
 
 
-def _observations(sample: Sample, rows: Rows) -> dict[str, Any]:
+def _observations(sample: Sample, rows: Rows, whole: bool) -> dict[str, Any]:
     columns = sample.scope.columns
     coded = {exact(value): word for word, value in sample.labels}
     words = {Fraction(v.code): v for v, _ in sample.table if isinstance(v, Word)}
@@ -158,13 +158,17 @@ def _observations(sample: Sample, rows: Rows) -> dict[str, Any]:
         "counts": None,
     }
     order, distinct = rows.order, range(len(rows.weights))
-    if order is not None and len(columns) == 1 and len(order) <= _MAX_LISTED:
+    countable = len(distinct) <= _MAX_ROWS and len(columns) == 1
+    everything = whole and not countable
+    if everything and order is None:
+        order = tuple(np.repeat(distinct, rows.weights.astype(int)).tolist())
+    if order is not None and len(columns) == 1 and (everything or len(order) <= _MAX_LISTED):
         return facts | {"listed": [typed(row) for row in order]}
-    if order is not None and len(columns) > 1 and len(order) <= _MAX_ROWS:
+    if order is not None and len(columns) > 1 and (everything or len(order) <= _MAX_ROWS):
         lines = [(Obs(c, sample.scope.index), *(cell(c, row) for row in order)) for c in columns]
         numbers = map(b.number, range(1, len(order) + 1))
         return facts | {"columns": Table((Sym(sample.scope.index), *numbers), tuple(lines))}
-    if len(distinct) <= _MAX_ROWS and len(columns) == 1:
+    if countable:
         ranked = sorted(distinct, key=lambda row: rows.columns[columns[0]][row])
         counts = tuple(b.number(int(rows.weights[row])) for row in ranked)
         return facts | {"counts": Table(tuple(map(typed, ranked)), (counts,))}
@@ -181,7 +185,7 @@ def _places(rows: Rows, column: str) -> int:
     return next((k for k in range(_MAX_PLACES + 1) if (values.round(k) == values).all()), 0)
 
 
-def _groups(sample: Sample) -> dict[str, Any]:
+def _groups(sample: Sample, whole: bool) -> dict[str, Any]:
     groups = sample.groups
     cells = [g.condition.sides[1] for g in groups if is_cell(g) and isinstance(g.condition, Rel)]
     only_cells = len(cells) == len(groups)
@@ -191,13 +195,14 @@ def _groups(sample: Sample) -> dict[str, Any]:
             cells if only_cells else [g.condition for g in groups], groups, strict=True
         )
     )
-    header = ("", *(symbol for symbol, _ in groups[0].covariates))
+    covariates = [symbol for symbol, _ in groups[0].covariates]
+    shown_rows = rows if whole else rows[:_MAX_ROWS]
     counts = [b.literal(group.count) for group in groups]
     return {
-        "groups": Table((*header, ""), rows[:_MAX_ROWS]),
-        "covariates": len(header) - 1,
+        "groups": Table(("", *covariates, ""), shown_rows),
+        "covariates": len(covariates),
         "only_cells": only_cells,
-        "hidden": max(0, len(rows) - _MAX_ROWS),
+        "hidden": len(rows) - len(shown_rows),
         "count": None if None in counts else int(sum(filter(None, counts))),
         "further": sample.rows is not None or bool(sample.summary),
     }

@@ -230,7 +230,7 @@ def _by_substitution(it: _Integral) -> Expr | None:
         ends = [_towards(work, inner, it.x, end) for end in (it.low, it.high)][::direction]
         if None in ends:
             continue
-        t = work.variable(*ends)
+        t = work.variable(ends[0], ends[1])
         if (inverse := _inverse(work, inner, it.x, t)) is None:
             continue
         body = it.body.xreplace({inner: t}).xreplace({it.x: inverse})
