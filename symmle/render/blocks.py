@@ -2,10 +2,16 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterable
+from typing import Any
+
 from msgspec import Struct
 
 from symmle.notation.printing import Style
 from symmle.notation.tree import Node
+
+SPACES = re.compile(r"[ \t\r\n]+")
 
 
 class Strong(Struct, frozen=True):
@@ -17,6 +23,21 @@ class Code(Struct, frozen=True):
 
 
 Inlines = tuple[str | Node | Strong | Code, ...]
+
+
+def trimmed(items: Iterable[Any]) -> Inlines:
+    """With neighbouring strings joined, and no space at either end."""
+    kept: list[Any] = []
+    for item in items:
+        if isinstance(item, str) and kept and isinstance(kept[-1], str):
+            kept[-1] = SPACES.sub(" ", kept[-1] + item)
+        else:
+            kept.append(item)
+    if kept and isinstance(kept[0], str):
+        kept[0] = kept[0].lstrip()
+    if kept and isinstance(kept[-1], str):
+        kept[-1] = kept[-1].rstrip()
+    return tuple([item for item in kept if item != ""])
 
 
 class Heading(Struct, frozen=True):

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
+
 from msgspec import Struct
 
-from symmle.notation.printing.boxes import RELATION, Box, glue, row, wrap
+from symmle.notation.printing.boxes import RELATION, TALL, Box, glue, row, wrap
 from symmle.notation.printing.typeset import Typeset
 from symmle.notation.tree import Logic, Node, Rel
-from symmle.render.blocks import Display
+from symmle.render.blocks import Block, Display, Paragraph, trimmed
 
 _SHORT = 0.6  # of the page: a chain this wide stays on one line
+_LARGE_STACKED = 0.3  # of the page: a wider formula with fractions is too small to read inline
 _LONG_LEFT = 0.35  # of the page: a wider left side may take a line of its own
 _NOTHING = Box("", 0)
 
@@ -19,6 +22,36 @@ class Line(Struct):
 
     left: Box
     right: Box
+
+
+def lifted(blocks: Iterable[Block], printer: Typeset, measure: float) -> Iterator[Block]:
+    """The blocks, with each formula that is too large for a line of text made a display."""
+
+    def large(item: Node) -> bool:
+        box = printer.box(item, True)
+        return box.width > measure * (_LARGE_STACKED if box.height == TALL else _SHORT)
+
+    for block in blocks:
+        if not isinstance(block, Paragraph):
+            yield block
+            continue
+        items, start, continues = [*block.content, ""], 0, block.continues
+        for at in range(len(block.content)):
+            item, after = items[at : at + 2]
+            if (
+                isinstance(item, Node)
+                and isinstance(after, str)
+                and after[:1] in " .,;:"
+                and large(item)
+            ):
+                if before := trimmed(items[start:at]):
+                    yield Paragraph(before, continues)
+                yield Display((item,), after[:1].strip())
+                items[at + 1], start, continues = after[1:], at + 1, True
+        if not start:
+            yield block
+        elif rest := trimmed(items[start:]):
+            yield Paragraph(rest, continues)
 
 
 def lines(display: Display, printer: Typeset, measure: float) -> list[Line]:

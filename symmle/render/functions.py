@@ -18,14 +18,13 @@ from msgspec import Struct
 from symmle.notation import build
 from symmle.notation.tree import Logic, Node
 from symmle.render import blocks
-from symmle.render.blocks import Block, Inlines
+from symmle.render.blocks import SPACES, Block, Inlines, trimmed
 from symmle.render.statements import blanked, statements
 from symmle.results.claims import Claim
 from symmle.results.steps import Table
 
 _MARK = "\ud800"  # a lone surrogate, which no decoded text holds
 _MARKS = re.compile(f"{_MARK}([0-9]+){_MARK}")
-_SPACES = re.compile(r"[ \t\r\n]+")
 _PARAGRAPHS = re.compile(r"\n[ \t\r]*\n")
 
 Mathematics = Node | Claim | int | float | Fraction
@@ -48,11 +47,11 @@ class Draft:
         return f"{_MARK}{len(self._aside) - 1}{_MARK}"
 
     def _items(self, text: str) -> list[Any]:
-        parts = _MARKS.split(_SPACES.sub(" ", text))
+        parts = _MARKS.split(SPACES.sub(" ", text))
         return [self._aside[int(part)] if at % 2 else part for at, part in enumerate(parts)]
 
     def inlines(self, text: str) -> Inlines:
-        return _trimmed(self._items(text))
+        return trimmed(self._items(text))
 
     def blocks(self, text: str) -> list[Block | Title]:
         found: list[Block | Title] = []
@@ -63,27 +62,12 @@ class Draft:
                 if isinstance(item, str | Node | blocks.Strong | blocks.Code):
                     run.append(item)
                     continue
-                if content := _trimmed(run):
+                if content := trimmed(run):
                     found.append(blocks.Paragraph(content, continues))
                 if item is not None:
                     found.append(item)
                 run, continues = [], isinstance(item, blocks.Display)
         return found
-
-
-def _trimmed(items: Iterable[Any]) -> Inlines:
-    """With neighbouring strings joined, and no space at either end."""
-    kept: list[Any] = []
-    for item in items:
-        if isinstance(item, str) and kept and isinstance(kept[-1], str):
-            kept[-1] = _SPACES.sub(" ", kept[-1] + item)
-        else:
-            kept.append(item)
-    if kept and isinstance(kept[0], str):
-        kept[0] = kept[0].lstrip()
-    if kept and isinstance(kept[-1], str):
-        kept[-1] = kept[-1].rstrip()
-    return tuple([item for item in kept if item != ""])
 
 
 DRAFT: ContextVar[Draft] = ContextVar("draft")
@@ -114,7 +98,7 @@ def display(item: Mathematics | Sequence[Mathematics], punctuation: str = "") ->
 
 
 def text(words: object) -> str:
-    return DRAFT.get().mark(_SPACES.sub(" ", str(words)).replace(_MARK, "\ufffd"))
+    return DRAFT.get().mark(SPACES.sub(" ", str(words)).replace(_MARK, "\ufffd"))
 
 
 def _shown(item: Mathematics | str) -> str:

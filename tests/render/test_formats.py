@@ -140,7 +140,7 @@ def test_word_has_native_equations(render):
     pytest.importorskip("pypandoc")
     archive = zipfile.ZipFile(io.BytesIO(render(hostile(), long_lines(), to="docx")))
     xml = archive.read("word/document.xml").decode()
-    assert xml.count("<m:oMathPara>") == 12
+    assert xml.count("<m:oMathPara>") == 14  # 12 displays and 2 large inline formulas
     assert xml.count('w:anchor="part-2"') == xml.count('w:name="part-2"') == 1
     assert r"\frac" not in xml and HOSTILE in Page(xml).text
 
@@ -172,6 +172,13 @@ def test_slides_reveal_one_line_at_a_time(render, pdflatex, tmp_path):
     shown = subprocess.check_output(["pdftotext", tmp_path / "document.pdf", "-"], text=True)
     pages = shown.split("\f")[1:-1]
     assert [len(re.findall("111|222", page)) for page in pages] == [1, 2, 3, 4]
+
+
+def test_a_large_inline_formula_becomes_a_display(render):
+    large = build.div(Add((theta,) * 12), build.number(2))
+    step = Step("solution", "inline", {"claim": Given(large), "remark": "too."})
+    text = render(Derivation("unique", (step,)), to="markdown")
+    assert re.search(r"Then\n\n\$\$\n\\frac.*\n\$\$\n\nholds, too\.", text)
 
 
 def test_blanks_hide_results_and_keep_what_is_given(render):

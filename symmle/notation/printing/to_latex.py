@@ -6,7 +6,7 @@ Widths are in ems of Computer Modern, and err on the wide side.
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
@@ -36,7 +36,7 @@ _NEEDS_SPACE = re.compile(_END + "(?=[A-Za-z0-9])")
 _SCRIPT = 0.8  # the size of a subscript or superscript
 _SMALL_EXPONENT = 6.5  # e^u with a wider u becomes exp(u)
 _SLASHED_PART = 5.5  # a tight fraction with a wider part stays stacked
-_DIGITS_A_PIECE = 20
+_LONGEST_PIECE = 24  # characters
 
 _FUNCTIONS = frozenset(
     ["ln", "log", "exp", "min", "max", "lim", "sin", "cos", "tan", "sinh", "cosh", "tanh"]
@@ -70,6 +70,14 @@ def _command(name: str, width: float) -> Box:
 
 def _script(box: Box) -> str:
     return box.text if len(box.text) == 1 else "{" + box.text + "}"
+
+
+def _cut(text: str, box: Callable[[str], Box]) -> Callable[[], Sequence[Box]] | None:
+    """The pieces of a very long number or label."""
+    if len(text) <= _LONGEST_PIECE:
+        return None
+    starts = range(0, len(text), _LONGEST_PIECE)
+    return lambda: [box(text[at : at + _LONGEST_PIECE]) for at in starts]
 
 
 class Latex(Typeset):
@@ -130,11 +138,7 @@ class Latex(Typeset):
     def atom(self, text: str) -> Box:
         if text.isalpha():
             return Box(text, 1.0 if text in "mMNW" else 0.85 if text.isupper() else 0.57)
-        box = Box(text, 0.5 * len(text))
-        if len(text) > _DIGITS_A_PIECE:
-            starts = range(0, len(text), _DIGITS_A_PIECE)
-            box.pieces = lambda: [self.atom(text[at : at + _DIGITS_A_PIECE]) for at in starts]
-        return box
+        return Box(text, 0.5 * len(text), pieces=_cut(text, self.atom))
 
     def letter(self, name: str) -> Box:
         return Box(TEX_LETTERS[name] + _END, 0.8 if name[0].isupper() else 0.62)
@@ -142,7 +146,8 @@ class Latex(Typeset):
     def words(self, text: str) -> Box:
         text = "".join(char if char.isprintable() else " " for char in text)
         runs = [_SPECIAL.get(run) or rf"\text{{{run}}}" for run in _RUNS.split(text) if run]
-        return Box("".join(runs), sum(0.55 if char.islower() else 0.8 for char in text))
+        width = sum(0.55 if char.islower() else 0.8 for char in text)
+        return Box("".join(runs), width, pieces=_cut(text, self.words))
 
     def blank(self, hidden: Box) -> Box:
         width = min(round(1.5 * hidden.width) + 3, int(self.measure / 2))

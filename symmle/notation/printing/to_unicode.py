@@ -7,7 +7,7 @@ from unicodedata import combining
 
 from msgspec.structs import replace
 
-from symmle.notation.printing.boxes import APPLIED, ATOM, POWER, TALL, Box, glue
+from symmle.notation.printing.boxes import APPLIED, ATOM, FLAT, NESTED, POWER, Box, glue
 from symmle.notation.printing.letters import LETTERS, LOWERED, RAISED
 from symmle.notation.printing.typeset import Typeset
 
@@ -109,7 +109,7 @@ class Unicode(Typeset):
     def operator(self, name: str, low: Box, high: Box | None, tight: bool) -> Box:
         box = self.lowered(Box(_OPERATORS.get(name, name), 1, starts="word"), low)
         text = (self.raised(box, high) if high else box).text
-        return Box(text, columns(text), height=TALL, starts="word")
+        return Box(text, columns(text), height=NESTED, starts="word")
 
     def fraction(self, top: Box, bottom: Box) -> Box:
         return self.slash(top, bottom)
@@ -123,7 +123,7 @@ class Unicode(Typeset):
         return replace(box, binds=ATOM, ends="word")
 
     def fits_exponent(self, box: Box) -> bool:
-        return box.height < TALL and box.width <= _SMALL_EXPONENT
+        return box.height == FLAT and box.width <= _SMALL_EXPONENT
 
     def branches(self, rows: Sequence[tuple[Box, Box]]) -> Box:
         return self.fence("{", self.inline(rows, "space"), "}")

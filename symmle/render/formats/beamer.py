@@ -14,7 +14,7 @@ from symmle.render.formats.latex import Article
 from symmle.render.tables import runs
 
 # Heights in ems, for a 16:9 frame at 10 pt.
-_FRAME = 21.8
+_FRAME = 21.5
 _TEXT_LINE = 1.25
 _PARAGRAPH_GAP = 0.5
 _DISPLAY_GAP = 1.6

@@ -7,6 +7,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, ClassVar, Literal
 
+from msgspec.structs import replace
+
 from symmle.notation.printing import Style, unicode
 from symmle.notation.printing.to_latex import Latex
 from symmle.notation.printing.typeset import Typeset
@@ -67,7 +69,8 @@ class Writer(ABC):
                 bodies.append(self.macro("part", name, number))
             elif part.title:
                 heading = self.inline(part.title)
-            bodies += self.body(part)
+            lifted = tuple(displays.lifted(part.blocks, self.printer, self.MEASURE))
+            bodies += self.body(replace(part, blocks=lifted))
         return self.macro(
             "document",
             title=heading,
