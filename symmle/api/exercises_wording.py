@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
@@ -10,20 +10,21 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
+from symmle.derive.model import statement as stated
 from symmle.exercises.plans import Plan
 from symmle.exercises.variants import Variant
 from symmle.notation import build, sets
-from symmle.notation.tree import Node, Obs, Sym
-from symmle.problem.records import Sample
+from symmle.notation.tree import Node
 from symmle.render.blocks import Part
 from symmle.render.formats.platform import Platform
 from symmle.render.quizzes import Question
 from symmle.render.settings import Settings
 from symmle.render.wording import word
-from symmle.results.steps import Step, Table
+from symmle.results.steps import Step
 
 # The steps that only say what is given.
-_GIVEN = {f"model/{r}" for r in ("likelihood", "several", "model", "data", "groups", "summary")}
+_MODEL = ("model/likelihood", "model/several", "model/model")
+_DATA = ("model/data", "model/groups", "model/summary")
 
 
 class Lettered(Struct, frozen=True):
@@ -48,18 +49,14 @@ def statement(plan: Plan, variant: Variant, number: int, settings: Settings, key
 
 
 def _working(variant: Variant) -> list[Step]:
-    return [step for step in variant.derivation.steps if step.rule not in _GIVEN]
+    return [step for step in variant.derivation.steps if step.rule not in _MODEL + _DATA]
 
 
 def _facts(variant: Variant) -> dict[str, Any]:
     problem, derivation = variant.problem, variant.derivation
-    given = [step for step in derivation.steps if step.rule in _GIVEN]
-    # A derivation only describes a long sample, but a student needs all of it.
-    long = {step.facts["variable"] for step in given if "spans" in step.facts}
     return {
         "problem": problem,
-        "given": [step for step in given if "spans" not in step.facts],
-        "tables": [_table(sample) for sample in problem.samples if sample.variable in long],
+        "given": list(_given(variant)),
         "priors": [
             (prior, sets.membership(prior.parameter, prior.support)) for prior in problem.priors
         ],
@@ -70,15 +67,17 @@ def _facts(variant: Variant) -> dict[str, Any]:
     }
 
 
-def _table(sample: Sample) -> Table:
-    rows, scope = sample.rows, sample.scope
-    assert rows is not None
-    order = rows.order or [row for row, seen in enumerate(rows.weights) for _ in range(int(seen))]
-    columns = (
-        (Obs(name, scope.index), *(build.decimal(Fraction(str(column[row]))) for row in order))
-        for name, column in rows.columns.items()
-    )
-    return Table((Sym(scope.index), *map(build.number, range(1, len(order) + 1))), tuple(columns))
+def _given(variant: Variant) -> Iterator[Step]:
+    """The model and all of the data, of which a derivation may only give an outline."""
+    samples = iter(variant.problem.samples)
+    for step in variant.derivation.steps:
+        if step.rule in _MODEL:
+            yield step
+        if step.rule == "model/model":
+            sample = next(samples)
+            facts = {"constant": sample.normalize, "truncated": sample.truncated}
+            yield Step("model", "exercises/observable", facts)
+            yield from stated.data(sample, whole=True)
 
 
 def questions(plan: Plan, variant: Variant, name: str, settings: Settings) -> dict[str, Question]:

@@ -6,7 +6,7 @@ import csv
 import io
 import re
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,8 @@ MAX_DATA_BYTES = 200 * 2**20
 HEAD = 200  # rows in which the layout of a file shows
 SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
+_DELIMITERS = "\t;|,"  # at a tie the earlier wins, since a comma may be a decimal mark
+
 Row = tuple[int, list[Any]]  # the number that an editor shows, and the cells
 
 
@@ -29,13 +31,16 @@ def _filled(rows: Iterable[Row]) -> Iterator[Row]:
 class Delimited:
     """Text whose cells are parted by `delimiter`; None for one cell a line."""
 
-    def __init__(self, path: Path, delimiters: Sequence[str] = "\t;|,") -> None:
+    def __init__(self, path: Path) -> None:
         self.text = plain_signs(read_text(path, MAX_DATA_BYTES))
         lines = [line for line in self.text[: 2**20].split("\n", HEAD)[:HEAD] if line.strip()]
         # Excel may announce the delimiter; otherwise the lower rows show it, titles aside.
         announced = lines[0][4:5] if lines and lines[0][:-1].lower() == "sep=" else None
         lower = lines[len(lines) // 2 :]
-        self.delimiter = announced or next((d for d in delimiters if _parts(lower, d)), None)
+        best = max(_DELIMITERS, key=lambda delimiter: _parted(lower, delimiter))
+        self.delimiter = announced or (
+            best if 2 * _parted(lower, best) >= max(1, len(lower)) else None
+        )
 
     def rows(self) -> Iterator[Row]:
         delimiter = self.delimiter or "\0"
@@ -60,10 +65,9 @@ class Delimited:
         return list(islice(self.rows(), HEAD))
 
 
-def _parts(lines: list[str], delimiter: str) -> bool:
-    """Whether a delimiter parts at least half of the lines."""
-    unquoted = ("".join(line.split('"')[::2]).strip(" ") for line in lines)
-    return 2 * sum(delimiter in line for line in unquoted) >= max(1, len(lines))
+def _parted(lines: list[str], delimiter: str) -> int:
+    """How many of the lines hold the delimiter outside quotation marks."""
+    return sum(delimiter in "".join(line.split('"')[::2]) for line in lines)
 
 
 def sheets(path: Path, wanted: object = None) -> dict[str, list[Row]]:

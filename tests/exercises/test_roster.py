@@ -35,6 +35,7 @@ def roster(tmp_path, text, encoding="utf-8"):
             ["jorg-muller-0071"],
         ),
         ("Okafor, Ngozi\nMüller, Jörg\n", "utf-8", ["okafor-ngozi", "muller-jorg"]),
+        ("name,id\nA; B,1\nC,2\n", "utf-8", ["a-b-1", "c-2"]),
         ("name\n李明\n", "utf-8", ["李明"]),
     ],
 )

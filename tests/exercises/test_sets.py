@@ -262,3 +262,13 @@ def test_examples_lists_and_copies(tmp_path):
     assert (tmp_path / "lamp-test.toml").read_bytes() == bank.files()["lamp-test"].read_bytes()
     assert "--force" in symmle("examples", "lamp-test", "-o", tmp_path).stderr
     assert "did you mean 'lamp-test'" in symmle("examples", "lamptest").stderr
+
+
+def test_a_sheet_prints_all_of_a_long_sample(tmp_path):
+    text = 'model = "Exponential(rate=a)"\ntruncated = "x > 1"\n[vary]\na = 0.5\nn = 90'
+    folder = make(tmp_path / "set", written(tmp_path / "a.toml", text))
+    [(_, entries)] = answers(folder)
+    sheet = (folder / "sheets/001.md").read_text(encoding="utf-8")
+    assert ", ".join(f"${value:.1f}$" for value in entries["data"]) in sheet
+    assert min(entries["data"]) > 1
+    assert "Only values with $x > 1$ can be observed." in sheet
