@@ -12,7 +12,14 @@ from symmle.homework.mistakes.calculus import faulty_derivatives
 from symmle.homework.mistakes.forms import differentiated, expanded_sums, forms
 from symmle.homework.mistakes.modelling import faulty_likelihoods
 from symmle.homework.mistakes.numerals import repaired
-from symmle.homework.mistakes.replay import Attempt, Bench, at_each_site, attempts, has_decimals
+from symmle.homework.mistakes.replay import (
+    Attempt,
+    Bench,
+    at_each_site,
+    attempts,
+    has_decimals,
+    is_rounded,
+)
 from symmle.notation import build as b
 from symmle.notation.evaluate import reads
 from symmle.notation.sets import FLIPPED
@@ -93,7 +100,7 @@ class Diagnosis:
         if true.size > 1 and true.min() != true.max():
             return None
         places = max((part.places for part in walk(written) if isinstance(part, Num)), default=0)
-        if places and abs(true.flat[0] - shown) < 2.5 * 10**-places:
+        if is_rounded(written) and abs(true.flat[0] - shown) < 2.5 * 10**-places:
             return "rounding-slip"
         source = self.fault.source or right
         counted = any(not isinstance(part, Sym) or part.name == "n" for part in reads(source))

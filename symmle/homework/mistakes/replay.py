@@ -62,7 +62,7 @@ def has_decimals(node: Node) -> bool:
     return any(isinstance(part, Num) and part.places for part in walk(node))
 
 
-def _is_rounded(node: Node) -> bool:
+def is_rounded(node: Node) -> bool:
     """Whether this is a decimal with digits enough that a match within rounding is no accident."""
     size = node.arg if isinstance(node, Neg) else node
     return isinstance(size, Num) and size.places > 0 and size.value * 10**size.places >= 100
@@ -92,7 +92,7 @@ class Bench:
         try:
             sign, size, scale = difference(one, written, at)
             close = (sign == 0) | (size - scale < _CLOSE)
-            if _is_rounded(written):
+            if is_rounded(written):
                 close = gap(one, written, at, rounded=True)[0] == 0
         except Error:
             return np.full(self.count, np.nan)

@@ -106,7 +106,7 @@ def _steady(node: Node, point: Point) -> Decimal | None:
 
     other = replace(point, rows={scope: shaken(rows) for scope, rows in point.rows.items()})
     (sign, size), (_, again) = (Evaluator(at).signed_log(node) for at in (point, other))
-    if not abs(float(size) - float(again)) < 1e-12 * max(1, abs(size)):
+    if not abs(float(size) - float(again)) < 1e-12 * max(1, abs(float(size))):
         return None
     if abs(size) < 600:
         return Decimal(repr(float(Evaluator(point).value(node))))
