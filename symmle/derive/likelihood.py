@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
+from symmle.derive.censoring import gather
 from symmle.derive.chains import Line, chain
 from symmle.derive.model import Established
 from symmle.derive.names import fresh
@@ -31,6 +32,7 @@ from symmle.notation.tree import (
     Node,
     Obs,
     Rel,
+    Scope,
     Stat,
     Sym,
     substitute,
@@ -68,8 +70,18 @@ class _Builder:
     def __init__(self, established: Established, domain: Domain, detail: Detail) -> None:
         self.established, self.problem = established, established.problem
         self.unknowns = self.problem.unknowns
-        self.domain, self.detail = domain, detail
-        self.products = Products(self.unknowns, interior(domain, self.unknowns))
+        self.factors = [
+            list(zip(sample.groups, probabilities, strict=True))
+            for sample, probabilities in zip(
+                self.problem.samples, established.probabilities, strict=True
+            )
+        ]
+        taken = [head.name for head in established.heads]
+        self.censored = [list(gather(self.problem, factors, taken)) for factors in self.factors]
+        spaces = tuple(kind.space for kinds in self.censored for kind in kinds)
+        self.domain = replace(domain, samples=domain.samples + spaces) if spaces else domain
+        self.detail = detail
+        self.products = Products(self.unknowns, interior(self.domain, self.unknowns))
         self.head = Fn(fresh(self.problem, "L", "M", "K").name, self.unknowns)
         self.names: dict[Node, Sym] = {}
         self.cells: list[dict[str, object]] = []
@@ -101,6 +113,11 @@ class _Builder:
             "indicators": bool(indicators),
             "extremes": [(s, s.op) for s in statistics(b.add(*conditions)) if size(s) == 1],
             "cells": self.cells,
+            "censored": [
+                {"condition": Given(kind.condition), "size": self._size(kind.space.scope)}
+                for kinds in self.censored
+                for kind in kinds
+            ],
             "letters": [Given(b.equal(name, meaning)) for name, meaning in letters.items()],
             "counts": all(isinstance(m, Stat) and m.op == "count" for m in letters.values()),
         }
@@ -117,6 +134,9 @@ class _Builder:
             steps.append(Step("likelihood", "likelihood/numbers", facts))
         domain = domain.define({self.head: self.products.tree(powers)})
         return Likelihood(tuple(steps), self.head, tuple(powers), conditions, domain)
+
+    def _size(self, scope: Scope) -> Holds:
+        return Holds(b.equal(scope.size, exact_value(scope.size, self.domain)), self.domain)
 
     def _unknown_first(self, condition: Node) -> Node:
         """θ ≥ x₍ₙ₎ for x₍ₙ₎ ≤ θ."""
@@ -143,10 +163,10 @@ class _Builder:
         """The product in the densities' names and in their formulas, and its collected factors."""
         symbols: list[Node] = []
         densities: list[Node] = []
+        listed: list[Node] = []
         powers: list[Power] = []
-        established = self.established
-        for sample, head, probabilities in zip(
-            self.problem.samples, established.heads, established.probabilities, strict=True
+        for sample, head, factors, censored in zip(
+            self.problem.samples, self.established.heads, self.factors, self.censored, strict=True
         ):
             if has_exact(sample):
                 found, tabulated = self._exact(sample)
@@ -157,19 +177,23 @@ class _Builder:
                     [only] = _observations(sample)
                     symbols[-1] = substitute(each(head, sample), only)
                 densities.append(symbols[-1] if tabulated or _single(sample) else written)
-            groups = [
-                (E, self.products.tidy(b.mul(group.count, inner)))
-                if (inner := b.argument(probability, "exp"))
-                else (probability, group.count)
-                for group, probability in zip(sample.groups, probabilities, strict=True)
-            ]
-            powers += groups
-            pairs = zip(probabilities, sample.groups, strict=True)
-            shown = [b.power(probability, group.count) for probability, group in pairs]
-            symbols, densities = [*shown, *symbols], [*shown, *densities]
+            for kind in censored:
+                scope = kind.space.scope
+                densities.append(Stat("prod", kind.probability, scope))
+                powers += self.products.over_sample([self._power(kind.probability, ONE)], scope)
+            gathered = {group for kind in censored for group in kind.groups}
+            for group, probability in factors:
+                if group not in gathered:
+                    listed.append(b.power(probability, group.count))
+                    powers.append(self._power(probability, group.count))
         if any(sample.groups for sample in self.problem.samples):
-            return [], [b.mul(*densities, *indicators)], powers
+            return [], [b.mul(*listed, *densities, *indicators)], powers
         return [b.mul(*symbols)], [b.mul(*densities)], powers
+
+    def _power(self, probability: Node, count: Node) -> Power:
+        """A probability stays one factor, but an exponential can join the others."""
+        inner = b.argument(probability, "exp")
+        return (E, self.products.tidy(b.mul(count, inner))) if inner else (probability, count)
 
     def _exact(self, sample: Sample) -> tuple[list[Power], bool]:
         """The collected factors of the exact observations, and whether they come from a table."""

@@ -203,3 +203,9 @@ def test_a_faulty_rule_never_reaches_the_page(monkeypatch):
     assert result["outcome"] == "unsolved"
     assert "refuted" in result["message"]
     assert "derivative" not in [step["kind"] for step in result["steps"]]
+
+
+def test_many_censored_values_become_one_product():
+    keys = {"model": "Exponential(mean=t)", "data": [3, 4, *(f"x > {c}" for c in range(1, 41))]}
+    assert solved(**keys)["exact"] == {"t": "827/2"}
+    assert "m = 40 observations that are known only as x > cⱼ" in text(**keys)
