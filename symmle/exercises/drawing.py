@@ -66,6 +66,7 @@ def draw(plan: Plan, seed: int, student: str, attempt: int) -> Draw | None:
     }
     chosen |= {symbol: substitute(value, chosen) for symbol, value in plan.tied.items()}
     conditions = [sets.membership(p.symbol, p.range) for p in problem.parameters]
+    conditions += [sets.membership(k.symbol, k.range) for k in problem.known if k.value is None]
     if not all(_possible(substitute(c, chosen)) for c in (*conditions, *problem.constraints)):
         return None
     values = {symbol: _float(value) for symbol, value in chosen.items()}

@@ -21,7 +21,7 @@ CONDITION = re.compile(r"[<>=≤≥≠∈]|\\(?:[lg]eq?|in)\b|\bin\b")
 _SPACED_SIGN = re.compile(
     r"(?<=[^\W\d])\s+(?=[<>=≤≥≠])|(?<=[<>=≤≥≠])\s+|\s+(?=[<>=≤≥≠]+\s*[^\W\d])"
 )
-_WORDY = re.compile(r"[<>=≤≥≠].*\b(?:and|or)\b|∈|\\|\bin\b")  # a condition with spaces of its own
+_WORDY = re.compile(r"\b(?:and|or|in)\b|∈|\\")  # a condition with spaces of its own
 
 
 class Columns(Struct, frozen=True):
@@ -79,7 +79,7 @@ def typed(text: str, words: Collection[str]) -> list[str]:
         text = text[1:-1]
     if ";" in text:
         text = re.sub(r"(?<![\d.,])(\d+),(\d+)(?![\d.,])", r"\1.\2", text)
-    if (tight := re.search(r"\d+,\d+", text)) and _commas_unclear(text):
+    if (tight := re.search(r"\d,\d", text)) and _commas_unclear(text):
         raise ProblemError(
             "a comma may separate observations here or be part of a number; "
             "write decimal points, and no separator for thousands",
@@ -90,10 +90,10 @@ def typed(text: str, words: Collection[str]) -> list[str]:
         raise ProblemError("an observation is missing", text=text, span=gap.span())
     items: list[str] = []
     for piece in map(str.strip, re.split(r"[,;\n]", text)):
-        if piece in words or _WORDY.search(piece):
+        if piece in words or (_WORDY.search(piece) and CONDITION.search(piece)):
             items.append(piece)
             continue
-        for item in _SPACED_SIGN.sub("", piece).split():
+        for item in _SPACED_SIGN.sub("", " ".join(piece.split())).split():
             letters = item not in words and as_number(item) is None and set(item) <= set(words)
             items += list(item) if letters else [item]
     return items

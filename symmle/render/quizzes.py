@@ -125,7 +125,7 @@ def qti(pools: Pools, title: str) -> bytes:
 
 
 def _identifier(*content: str) -> str:
-    """Canvas replaces an earlier import that has the same identifier, so it follows the content."""
+    """An identifier that follows the content: stable for one set, and different between sets."""
     return "symmle_" + sha256("\0".join(content).encode()).hexdigest()[:24]
 
 

@@ -19,6 +19,7 @@ from symmle.exercises import bank
 from symmle.exercises.drawing import draw
 from symmle.exercises.plans import read_plan
 from symmle.exercises.variants import solved
+from symmle.notation.tree import Sym
 
 COIN = 'model = "Bernoulli(p)"\n[vary]\np = [0.3, 0.5]\nn = [8, 10]\n'
 
@@ -272,3 +273,10 @@ def test_a_sheet_prints_all_of_a_long_sample(tmp_path):
     assert ", ".join(f"${value:.1f}$" for value in entries["data"]) in sheet
     assert min(entries["data"]) > 1
     assert "Only values with $x > 1$ can be observed." in sheet
+
+
+def test_constants_keep_their_declared_relation(tmp_path):
+    text = 'likelihood = "p^k (1 - p)^(m - k)"\nparameters = "0 < p < 1"\nknown = "0 < k < m"\n'
+    plan = read_plan(str(written(tmp_path / "a.toml", text + "vary = { k = [2, 9], m = [5] }")))
+    draws = [draw(plan, 0, "", attempt) for attempt in range(20)]
+    assert {drawn and drawn.known[Sym("k")].value for drawn in draws} == {2, None}
