@@ -10,7 +10,21 @@ from symmle.notation import build as b
 from symmle.notation import evaluate, sets
 from symmle.notation.reading import Names, read
 from symmle.notation.rows import Rows
-from symmle.notation.tree import INF, Fn, Interval, Neg, Obs, Scope, Stat, Sym
+from symmle.notation.tree import (
+    INF,
+    Call,
+    Div,
+    Fn,
+    Integers,
+    Interval,
+    Neg,
+    Obs,
+    Pow,
+    Scope,
+    Stat,
+    Sym,
+    walk,
+)
 from symmle.results.claims import Domain, SampleSpace
 from symmle.verify.limits import limit
 from symmle.verify.signs import Sign, proves, sign
@@ -182,7 +196,10 @@ def check_random_formula(seed):
         Stat(rng.choice(["sum", "sum", "mean", "min", "max"]), body, SCOPE)
         for body in (x, x, b.power(x, 2), b.sub(random_formula(rng, [x, t], 2), x))
     ]
-    leaves = rng.choice([[t], [t, a], [t, SCOPE.size, *rng.sample(statistics, 2)]])
+    if discrete := seed % 3 == 0:
+        ranges[2] = Integers(b.number(0), b.number(3))
+        statistics[1:] = [Stat("count", b.equal(x, b.number(k)), SCOPE) for k in range(3)]
+    leaves = rng.choice([[t], [t, a], [t, SCOPE.size, *rng.sample(statistics, 2)], statistics])
     node = random_formula(rng, leaves, rng.choice([2, 3]))
     sides = random_formula(rng, leaves, 1), random_formula(rng, leaves, 1)
     conditions = (b.rel(sides[0], "<", sides[1]),) * rng.randrange(2)
@@ -194,8 +211,11 @@ def check_random_formula(seed):
         points = draws.uniform(low, high, count) * draws.choice([1, 0.05], count)
         return np.where((low < points) & (points < high), points, draws.uniform(low, high, count))
 
-    for size in (1, 2, 5) if known is not Sign.ANY else ():
-        rows = Rows({"x": draw(spans[2], size)}, np.ones(size))
+    for size in (1, 2, 3, 5) if known is not Sign.ANY else ():
+        rows = Rows(
+            {"x": 1.0 * draws.integers(0, 4, size) if discrete else draw(spans[2], size)},
+            np.ones(size),
+        )
         values = {t: draw(spans[0], 200), a: draw(spans[1], 200)}
         point = evaluate.Point({**values, SCOPE.size: size}, {SCOPE: rows})
         found = np.broadcast_to(evaluate.value(node, point), 200)
@@ -204,6 +224,8 @@ def check_random_formula(seed):
             usable &= np.isfinite(evaluate.value(part, point))
         if conditions:
             usable &= evaluate.value(b.sub(*sides), point) < -1e-9
+        if discrete and not any(isinstance(part, Call | Div | Pow) for part in walk(node)):
+            usable |= (found == 0) & (not conditions and not node.has(t, a))
         assert all(Sign.of(value) in known for value in found[usable]), (seed, known)
     return known is not Sign.ANY
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from itertools import combinations, pairwise, product
 
 from symmle.derive.assuming import Undecided
-from symmle.derive.maximum.smooth import is_smooth
+from symmle.derive.maximum.roughness import is_smooth
 from symmle.derive.roots import inverse
 from symmle.derive.sums import varies
 from symmle.notation import build as b

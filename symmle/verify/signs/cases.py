@@ -40,6 +40,12 @@ def negation(condition: Node) -> Node | None:
     return join(opposites) if len(opposites) == len(parts) else None
 
 
+def is_tabular(node: Node) -> bool:
+    """Whether this is a sum of several indicators' terms, which only cases can tell apart."""
+    parts = _outside_statistics(node) if isinstance(node, tree.Add) else ()
+    return len({part for part in parts if b.argument(part, "indicator")}) > 1
+
+
 def by_cases(node: Node, prover: Prover) -> Sign:
     """Every sign of the node in the cases of its first part that has some."""
     parts = list(_outside_statistics(node))

@@ -26,6 +26,7 @@ from symmle.verify.signs.forms import (
     number,
     places,
 )
+from symmle.verify.signs.witnesses import is_best
 
 if TYPE_CHECKING:
     from symmle.verify.signs.prover import Prover
@@ -105,13 +106,13 @@ class Polynomials:
         if found is None:
             found = self._signs[text, gone] = self._known.get(text, Sign.ANY)
             attempts = self._attempts(poly, gone)
-            seen = None
+            seen = Sign(0)
             with self.prover.work as allowed:
                 while allowed and not found.settled and (step := next(attempts, None)) is not None:
                     found = self._signs[text, gone] = found & step
                     if not found.settled:
-                        seen = self.prover.seen(poly) if seen is None else seen
-                        allowed = seen is None or not _is_best(found, seen)
+                        seen = seen or self.prover.seen(poly)
+                        allowed = not is_best(found, seen)
         return found
 
     def _attempts(self, poly: Poly, gone: Gone) -> Iterator[Sign]:
@@ -167,6 +168,7 @@ class Polynomials:
 
     def _searches(self, poly: Poly, gone: Gone) -> Iterator[Sign]:
         yield from self._by_matching(poly)
+        yield from self._by_weighing(poly)
         yield reductions.by_squaring(self, poly, gone)
         yield reductions.by_logarithms(self, poly)
         yield reductions.by_observation(self, poly)
@@ -190,6 +192,14 @@ class Polynomials:
         whole = self.prover.is_integer(self.forms.atoms[used[0]])
         return univariate.polynomial(parts, *self.bounds.ends(used[0]), whole)
 
+    def _by_weighing(self, poly: Poly) -> Iterator[Sign]:
+        """As a multiple of a stated fact that cancels a term, plus a rest of a plain sign."""
+        own = dict(poly.terms())
+        for fact, known in self.bounds.stated:
+            for weight in {own[powers] / c for powers, c in fact.terms() if powers in own}:
+                rest = total(self._monomial(*term) for term in monomials(poly - weight * fact))
+                yield rest + known * Sign.of(weight)
+
     def _by_matching(self, poly: Poly) -> Iterator[Sign]:
         """As a multiple of the gap between an atom and one of its bounds."""
         used = places(poly)
@@ -202,16 +212,18 @@ class Polynomials:
 
     def _by_bounds(self, poly: Poly, gone: Gone) -> Iterator[Sign]:
         used = places(poly)
+        counts = [place for place in used if _is_count(self.forms.atoms[place])]
+        if len(counts) == len(used) > 2 and poly.total_degree() == 1:
+            return  # weighing the facts has done what moving one count after another would
         moves = []
         for place in used:
+            bounds = [
+                x for x in self.bounds.related(place, used) if self._fits(poly, place, x, gone)
+            ]
+            if place in counts and len(counts) > 1:
+                # That a count is at most n is of use only where n occurs.
+                bounds = [x for x in bounds if not x.upper or set(places(x.top)) <= set(used)]
             if poly.degrees()[place] <= _MAX_DEGREE:
-                bounds = [
-                    bound
-                    for bound in self.bounds.related(place, used)
-                    if (gone | {place}).isdisjoint(self._under_roots(bound.top * bound.bottom))
-                    and (len(bound.top) + len(bound.bottom) - 2) * poly.degrees()[place]
-                    <= 2 * _MAX_DEGREE
-                ]
                 moves.append((all(bound.value is not None for bound in bounds), place, bounds))
         # Atoms between mere numbers can be moved in any order, so one of them is enough.
         plain = [move for move in moves if move[0] and move[2]]
@@ -228,6 +240,12 @@ class Polynomials:
                         yield self._beyond(parts, bound, later)
             if len(parts) == 3 and (len(used) > 1 or not is_plain):
                 yield self._by_discriminant(parts, later)
+
+    def _fits(self, poly: Poly, place: int, bound: Bound, gone: Gone) -> bool:
+        """Whether a move to this bound brings back no atom, and keeps the polynomial small."""
+        growth = (len(bound.top) + len(bound.bottom) - 2) * poly.degrees()[place]
+        brought = self._under_roots(bound.top * bound.bottom)
+        return bool(growth <= 2 * _MAX_DEGREE) and (gone | {place}).isdisjoint(brought)
 
     def _under_roots(self, poly: Poly) -> Iterator[int]:
         """The atoms that occur, with those that squaring a root would bring back."""
@@ -274,9 +292,8 @@ class Polynomials:
                     yield self.sign(multiple, later) * known + self.sign(rest, later)
 
 
-def _is_best(found: Sign, seen: Sign) -> bool:
-    """Whether the signs seen leave nothing worth proving."""
-    return found in seen or Sign.NONZERO in seen
+def _is_count(atom: Node) -> bool:
+    return isinstance(atom, Stat) and b.argument(atom.body, "indicator") is not None
 
 
 def _is_rational_end(end: Node) -> bool:

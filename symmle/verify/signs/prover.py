@@ -20,9 +20,9 @@ from symmle.verify.signs.flags import RELATIONS, Sign
 from symmle.verify.signs.forms import CAPACITY, places
 from symmle.verify.signs.polynomials import Polynomials
 from symmle.verify.signs.unfolding import Unfolder, meanings
-from symmle.verify.signs.witnesses import Witnesses
+from symmle.verify.signs.witnesses import Witnesses, is_best
 
-_WORK = 400  # polynomials and cases that one question may try
+_WORK = 260  # polynomials and cases that one question may try
 _EASY = 6
 _TERM_WORK = 24
 _MAX_DEPTH = 48  # questions within questions; each takes about ten Python frames
@@ -56,7 +56,8 @@ class Prover:
     def __init__(self, domain: Domain, work: Work | None = None) -> None:
         self.domain = domain
         self.work = work or Work()
-        self._unsampled = work is not None  # a case is too short-lived to pay for points
+        self._is_case = work is not None
+        self._unsampled = self._is_case  # a case is too short-lived to pay for points
         self._witnesses: Witnesses | None = None
         self.tables = {
             s.scope: s.rows for s in domain.samples if s.rows is not None and s.rows.size
@@ -162,13 +163,14 @@ class Prover:
         if self._polynomials is None:
             self._polynomials = Polynomials(self)
             # The conditions serve every later question, so they do not share this one's budget.
-            left, self.work.left = self.work.left, _WORK
+            grant = 0 if self._is_case else _WORK - self.work.left
+            self.work.left += grant
             self._forget()
             for node, known in self._stated():
                 with suppress(ArithmeticError):
                     self._polynomials.assume(node, known)
                 self._forget()
-            self.work.left = left
+            self.work.left = self.work.left if self._is_case else _WORK - grant
         return self._polynomials
 
     def _stated(self) -> Iterator[facts.Fact]:
@@ -188,16 +190,16 @@ class Prover:
                 elif isinstance(part, Rel) and INF not in tree.walk(part):
                     yield b.sub(*part.sides), RELATIONS.get(part.relations[0], Sign.ANY)
 
-    def seen(self, poly: Poly) -> Sign | None:
+    def seen(self, poly: Poly) -> Sign:
         """The signs that a polynomial is seen to take, once a question has proved to be hard."""
         if self._witnesses is None:
             if self.work.spent < _EASY or self._unsampled:
-                return None
+                return Sign(0)
             try:
                 self._witnesses = Witnesses(self.domain)
             except Unsolved:
                 self._unsampled = True
-                return None
+                return Sign(0)
         return self._witnesses.seen(poly, self.polynomials.forms.atoms)
 
     def structure(self, node: Node) -> Sign:
@@ -223,9 +225,19 @@ class Prover:
             return found
         if not balls.free(node):
             found &= Sign.of(balls.enclose(node, self.tables))
+        if not found.settled and cases.is_tabular(node):
+            return found & cases.by_cases(node, self)
         if not found.settled:
             with suppress(ArithmeticError):
-                found &= self.polynomials.quotient(self.polynomials.forms.of(node))
+                top, bottom = self.polynomials.forms.of(node)
+                found &= self.polynomials.quotient((top, bottom))
+                if found.settled or is_best(
+                    found,
+                    self.seen(
+                        top if self.polynomials.sign(bottom) is Sign.POSITIVE else top * bottom
+                    ),
+                ):
+                    return found
         if not found.settled and isinstance(node, tree.Add | tree.Cases | Stat):
             self._signs[node] = found
             found &= cases.by_cases(node, self)

@@ -22,6 +22,11 @@ _NOISE = 1e-6  # of the terms' size
 _MODERATE = 1e6  # beyond it, and below its inverse, floats mislead
 
 
+def is_best(found: Sign, seen: Sign) -> bool:
+    """Whether the signs seen leave nothing worth proving."""
+    return found in seen or Sign.NONZERO in seen
+
+
 class Witnesses:
     def __init__(self, domain: Domain) -> None:
         own = [c for c in domain.conditions if any(isinstance(x, Obs) for x in balls.free(c))]
@@ -69,7 +74,9 @@ class Witnesses:
             total, size = total + term, size + np.abs(term)
         # A function's value may be whole by rounding alone.
         plain = not any(
-            isinstance(part, Call | Pow) for place in values for part in walk(atoms[place])
+            isinstance(part, Call | Pow) and getattr(part, "name", "") != "indicator"
+            for place in values
+            for part in walk(atoms[place])
         )
         found = Sign.ZERO if plain and (usable & whole & (total == 0)).any() else Sign(0)
         if (usable & (total > _NOISE * size)).any():
