@@ -23,6 +23,7 @@ from symmle.homework.mistakes.replay import (
 from symmle.notation import build as b
 from symmle.notation.evaluate import reads
 from symmle.notation.sets import FLIPPED
+from symmle.notation.tidy import size
 from symmle.notation.tree import Deriv, Fn, Node, Num, Rel, Sym, substitute, walk
 
 # These say more than that a second derivative is wrong.
@@ -163,7 +164,11 @@ class Diagnosis:
         name = name or solving.other_method(value, unknown, bench)
         if not name and isinstance(source, Rel):
             name = self._moved(b.equal(unknown, value), source, unknown)
-        return name or self._first(attempts(true, [*self.rules, *algebra.SLIPS]), value)
+        name = name or self._first(attempts(true, [*self.rules, *algebra.SLIPS]), value)
+        # Any single number can be put right by changing it, which explains nothing.
+        if not name and true and size(value) > 2 and repaired(value, true[0], bench):
+            return "arithmetic-slip"
+        return name
 
     def _sign(self) -> str | None:
         written, right = self.fault.written, self.fault.right

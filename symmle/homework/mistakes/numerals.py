@@ -9,6 +9,7 @@ import numpy as np
 
 from symmle.homework.mistakes.replay import Bench, at_each_site
 from symmle.notation.tree import POSITIVE, Node, Num, Sym, substitute, walk
+from symmle.verify.gaps import INTEGRAL, traits
 from symmle.verify.sweep import Sweep
 
 _MAX_NUMBERS = 12
@@ -21,6 +22,8 @@ def _opened(node: Node) -> Iterator[Node]:
 
 def repaired(written: Node, right: Node, bench: Bench) -> Node | None:
     """`written` with one whole number or decimal changed so that it equals `right`."""
+    if INTEGRAL in traits(written):
+        return None  # the search would try sums of any length
     numbers = [part for part in walk(written) if isinstance(part, Num)][:_MAX_NUMBERS]
     sites = zip(numbers, at_each_site(written, _opened), strict=False)
     # The longest number is the likeliest to have been worked out.
