@@ -38,7 +38,7 @@ _EXACT = 1e-8
 _LOCATED = 2e-6  # the estimate itself is found numerically
 
 
-def everywhere(holds: Mask, known: Mask) -> bool:
+def everywhere(holds: Mask, known: Mask | np.bool_) -> bool:
     """Whether something holds at all points where it can be told, and there is such a point."""
     return bool(known.any() and (holds | ~known).all())
 
@@ -50,6 +50,7 @@ class Bench:
         self.problem = problem
         self.trials = trials
         self.unknowns = problem.unknowns
+        self.variables = tuple(sample.variable for sample in problem.samples)
         self.hats = tuple(map(hat, self.unknowns))
         self.log_likelihood = closed(likelihood.log_likelihood(problem, prior=True), problem)
         self.inside = Evaluator(trials.inside)
@@ -58,6 +59,7 @@ class Bench:
         self.point = trials.inside
         self.live: Mask = np.isfinite(self.inside.value(self.unknowns[0]))
         self.exists: Mask = np.isfinite(self.estimate.value(self.unknowns[0]))
+        self.impossible: Mask = np.isfinite(self.outside.value(self.unknowns[0]))
         self.given_numbers = _given_numbers(problem)
         self.multipliers: set[Sym] = set()
         self._settled: set[Sym] = set()
@@ -101,7 +103,7 @@ class Bench:
         for symbol in filter(difference.has, self.multipliers - self._settled):
             at_one, at_two = (self.estimate.bind({symbol: x}).value(difference) for x in (1.0, 2.0))
             with np.errstate(all="ignore"):
-                share = at_one / (at_one - at_two)
+                share = (at_one / (at_one - at_two) + np.zeros(self.exists.shape))[:, :1]
                 solutions = [
                     self.estimate.bind({symbol: x}) for x in (1 + share, 1 / (1 - share / 2))
                 ]
@@ -120,6 +122,9 @@ class Bench:
 
     def unhatted(self, node: Node) -> Node:
         return substitute(node, dict(zip(self.hats, self.unknowns, strict=True)))
+
+    def hatted(self, node: Node) -> Node:
+        return substitute(node, dict(zip(self.unknowns, self.hats, strict=True)))
 
     def values(self, node: Node) -> Floats:
         """The values inside, with nan where there is no trial."""

@@ -7,15 +7,15 @@ from typing import get_args
 
 from symmle.errors import Error, Unsolved
 from symmle.homework.bench import Bench
-from symmle.homework.glossary import Glossary
-from symmle.homework.guesses import described, guesses
-from symmle.homework.judge import Judge
+from symmle.homework.judging.judge import Judge
+from symmle.homework.judging.walkthrough import Walkthrough
+from symmle.homework.meaning.glossary import Glossary
+from symmle.homework.meaning.guesses import described, guesses
 from symmle.homework.reading import cues
 from symmle.homework.reading.documents import Document
 from symmle.homework.reading.lexicon import problem_names, solution_names
 from symmle.homework.reading.statements import read_solution
 from symmle.homework.trials import formulas, trials_of
-from symmle.homework.walkthrough import Walkthrough
 from symmle.problem.records import Problem
 from symmle.results.feedback import Checked, Feedback, Stage
 
@@ -72,8 +72,8 @@ def _lacks_formula(bench: Bench) -> bool:
 
 def _feedback(claims: list[Checked], concludes: bool, argues: bool, name: str | None) -> Feedback:
     verdicts = {claim.verdict for claim in claims}
-    shown = {claim.stage for claim in claims if claim.verdict != "unread"}
-    shown |= {stage for stage, found in (("maximum", argues), ("conclusion", concludes)) if found}
+    shown: set[str | None] = {claim.stage for claim in claims if claim.verdict != "unread"}
+    shown |= {"maximum" if argues else None, "conclusion" if concludes else None}
     stages: tuple[Stage, ...] = tuple(stage for stage in get_args(Stage) if stage in shown)
     if "wrong" in verdicts:
         return Feedback("wrong", tuple(claims), stages, name)

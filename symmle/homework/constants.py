@@ -80,10 +80,10 @@ def _expanded(node: Node, bench: Bench) -> list[Node]:
         case Mul(factors):
             products: list[Node] = [ONE]
             for factor in factors:
-                terms = _expanded(factor, bench) if _splits(factor, bench) else [factor]
-                if len(products) * len(terms) > _MAX_EXPANDED:
+                parts = _expanded(factor, bench) if _splits(factor, bench) else [factor]
+                if len(products) * len(parts) > _MAX_EXPANDED:
                     return [node]
-                products = [build.mul(product, term) for product in products for term in terms]
+                products = [build.mul(product, term) for product in products for term in parts]
             return products
         case Stat("sum" | "mean" as op, body, scope):
             return [Stat(op, term, scope) for term in _expanded(body, bench)]

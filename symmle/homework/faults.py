@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Literal
 
 from msgspec import Struct
@@ -16,16 +15,14 @@ from symmle.results.feedback import Stage
 class Fault(Struct, frozen=True):
     """Every tree is in the problem's own symbols: the writer's names are replaced by their meaning.
 
-    | `kind`     | `written`              | `right`                      | `source`                 |
-    |------------|------------------------|------------------------------|--------------------------|
-    | identity   | the false side         | what it should equal         | the side before, if any  |
-    | derivative | the false side         | the derivative               | a `Deriv` of the formula |
-    | equation   | the equation, a `Rel`  | the last equation before it  | the same                 |
-    | estimate   | the claimed value      | the true value, if it exists | the last equation        |
-    | sign       | the inequality         | the one that holds, if any   | nothing                  |
+    - identity: `written` is the false side, `right` what it should equal, `source` the side before.
+    - derivative: the same, but `source` is a `Deriv` of the formula that was differentiated.
+    - equation: `written` is a `Rel`; `right` and `source` are the last equation before it.
+    - estimate: `written` is the claimed value, `right` the true one, `source` the last equation.
+    - sign: `written` is the inequality, and `right` the one that holds, if any.
 
     `source` and `right` build on the writer's earlier lines, mistakes included. `point` holds
-    many parameter values and samples at once, and `same` compares two trees there.
+    many parameter values and samples at once.
     """
 
     kind: Literal["identity", "derivative", "equation", "estimate", "sign"]
@@ -36,4 +33,3 @@ class Fault(Struct, frozen=True):
     subject: Node | None  # the left side as written, such as ℓ′(θ) or θ̂
     problem: Problem
     point: Point
-    same: Callable[[Node, Node], bool]

@@ -12,6 +12,7 @@ from functools import lru_cache
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
+from numpy.typing import NDArray
 
 from symmle.errors import Unsolved
 from symmle.notation.closed import closed_form
@@ -135,7 +136,7 @@ def _drawn(cloud: Cloud) -> list[Rows]:
 
 
 def _varied(cloud: Cloud) -> list[int]:
-    """Points with ordinary samples. The lowest and highest show where a range cuts the estimate."""
+    """Points with ordinary samples: early on the lowest, the highest and one of mixed signs."""
     drawn = _drawn(cloud)
     places = [at for at in range(cloud.count) if all(_is_ordinary(rows, at) for rows in drawn)]
     if not places or not drawn:
@@ -143,7 +144,11 @@ def _varied(cloud: Cloud) -> list[int]:
     x, weights = next(iter(drawn[0].columns.values())), drawn[0].weights
     means = (x * weights).sum(axis=0) / weights.sum(axis=0)
     ranked = sorted(places[:_BORROWED], key=lambda at: means[at])
-    return list(dict.fromkeys([*places[:3], ranked[0], ranked[-1], *places]))
+    seen = np.where(weights != 0, x, np.nan)
+    straddling = min(
+        places[:_BORROWED], key=lambda at: np.nanmin(seen[:, at]) * np.nanmax(seen[:, at])
+    )
+    return list(dict.fromkeys([*places[:3], ranked[0], ranked[-1], straddling, *places]))
 
 
 def _is_ordinary(rows: Rows, at: int) -> bool:
@@ -202,7 +207,7 @@ def _fixed(problem: Problem, point: Point) -> Point:
 
 
 def _around(
-    problem: Problem, cloud: Cloud, chosen: Floats, base: Point, estimate: Values
+    problem: Problem, cloud: Cloud, chosen: NDArray[np.intp], base: Point, estimate: Values
 ) -> tuple[Values, Values]:
     """Parameter values on all sides of the estimate: where the likelihood is positive, and not."""
     tried: Values = {}
@@ -230,7 +235,7 @@ def _around(
     return _first(tried, allowed & feasible & finite), _first(tried, allowed & ~feasible)
 
 
-def _first(tried: Values, wanted: Floats) -> Values:
+def _first(tried: Values, wanted: NDArray[np.bool_]) -> Values:
     order = np.argsort(~wanted, axis=1, kind="stable")[:, :_VALUES]
     return {
         symbol: np.take_along_axis(np.where(wanted, values, np.nan), order, 1)

@@ -22,6 +22,14 @@ _STATES = re.compile(
     r"(?: function| density)?(?: (?:of|for) (?:the (?:sample|data)|\$))?"
     r"(?: ?:| (?:is|equals|becomes)(?: (?:then|therefore|thus|now|just|simply|given by))?(?: ?:)?)"
 )
+_BY = r"(?: (?:with respect to|in) \$)?"
+_PRODUCES = re.compile(
+    r"(?:^|[,;$] |\b(?:and|then|now|so) )(?:"
+    r"(?P<log>tak(?:e|ing)(?: the)?(?: natural)? log(?:arithm)?s?)"
+    rf"|(?P<curvature>differentiat(?:e|ing) (?:again|twice|once more){_BY})"
+    rf"|(?P<score>(?:differentiat(?:e|ing)|tak(?:e|ing) the derivative){_BY})"
+    r")(?: ?,)? ?(?:gives|yields|(?:we|i|to) (?:get|obtain|have|find)|:)(?: ?:)?$"
+)
 _OTHER_THING = re.compile(r"\b(?:of|moments?|unbiased|each|one|single|profile|kernel|part|term)\b")
 
 CONDITION = re.compile(
@@ -56,6 +64,10 @@ OTHER_ESTIMATE = re.compile(
 WITHOUT_PRIOR = re.compile(
     r"\bwithout the prior|\blikelihood alone|\bmle\b|\bmaximum likelihood|\bflat prior"
 )
+ONE_OBSERVATION = re.compile(
+    r"\b(?:single|one|each|per|individual) (?:observation|data|sample|trial|draw)"
+)
+ANY_SAMPLE = re.compile(r"\b(?:any|a general|an arbitrary|every) sample\b")
 UP_TO_A_CONSTANT = re.compile(r"\bup to\b|\bproportional\b|\bapart from\b|\bmodulo\b")
 NEGATIVE = re.compile(r"\bnegative log|\bminus (?:the )?log|\bminimi[sz]|\bnll\b|\bloss\b|\bcost\b")
 AVERAGED = re.compile(r"\baverage|\bmean log|\bper observation|\bdivid\w+|\bnormali[sz]ed|\bscaled")
@@ -101,6 +113,12 @@ def stated(prose: str) -> Subject | None:
         is_slope = found[-1].lastgroup == "log" and re.search(r"derivative of(?: the)? ?$", lead)
         return mentioned(lead) if is_slope else None
     return found[-1].lastgroup  # type: ignore[return-value]
+
+
+def produced(prose: str) -> Subject | None:
+    """What the next formula must be, after "differentiating gives" or "taking logs we get"."""
+    found = _PRODUCES.search(prose)
+    return found.lastgroup if found else None  # type: ignore[return-value]
 
 
 def named(before: str, after: str) -> Subject | None:

@@ -89,6 +89,11 @@ class Document:
         index = bisect.bisect_left(self._breaks, position)
         return self._file_lines[index] if self._file_lines else index + 1
 
+    def is_math(self, position: int) -> bool:
+        return self.regions[
+            bisect.bisect_right(self.regions, position, key=lambda r: r.start) - 1
+        ].is_math
+
     def _divide(self) -> Iterator[Region]:
         at = 0
         for found in _MATH.finditer(self.text):

@@ -40,7 +40,7 @@ _TOKEN = re.compile(
     r"(?P<environment>\\(?P<edge>begin|end)\{(?P<name>\w+\*?)\}(?:(?<=at\})\{\d\}|(?<=at\*\})\{\d\})?)"
     r"|(?P<row>\\\\\*?(?:\[[-0-9. ]+[a-z]{2}\])?|\\newline|\\cr\b)"
     r"|(?P<text>\\(?:text(?:rm|it|bf|sf|normal)?|mbox|(?:short)?intertext|emph)\s*(?=\{))"
-    r"|(?P<gap>\\q?quad\b|[ ]{3,}|\t)"
+    r"|(?P<column>&\s*&)|(?P<gap>\\q?quad\b|[ ]{3,}|\t)"
     r"|(?P<stop>(?<![.\\])\.(?=\s|$|\\(?:\\|q|end|label|tag|no))(?<!\\left\.)(?<!\\right\.))"
     rf"|\\[A-Za-z]+|\\.|\d,\d|{'|'.join(map(re.escape, _SYMBOLS))}|[()\[\]{{}}\n~]"
 )
@@ -49,12 +49,17 @@ _DECORATION = re.compile(
     r"\s*(?=\{)|" + "|".join(re.escape(name) + r"\s*(?=\{)" for name in sorted(ANNOTATIONS, key=len, reverse=True))
 )  # fmt: skip
 _UNSEEN = "|".join(re.escape(name) + "(?![a-z])" * name[-1].isalpha() for name in BLANKS)
-_EMPTY = re.compile(rf"(?:{_UNSEEN}|\\?\s|&|\{{\}}|\\(?:blacksquare|square|Box|hline)\b)*+")
+_EMPTY = re.compile(
+    rf"(?:{_UNSEEN}|\\?\s|&|\{{\}}|\\(?:blacksquare|square|Box|hline)\b|\\right\.)*+"
+)
 _SENTENCE_END = re.compile(r"[.?!](?=\s|$)")
 _NEW_THOUGHT = re.compile(
     r"[ \t]*(?:\n(?!\s*(?:[a-z]|\$\$|\\\[|\\begin|```))|\\item|\\[a-z]*(?:section|paragraph)|(?:\#+|\*|\d+[.)]) |- [A-Za-z$]{2})"
 )
 _TABLE_ROW = re.compile(r"[ ]*\|.*\|.*\|[ ]*$", re.MULTILINE)
+_BREAK = r"(?:\\\\|[,:]|arrow|\\(?:iff|implies|quad|qquad))(?:\s|&|\\[,;])*"
+_AFTER_BREAK = re.compile(rf"{_BREAK}$")
+_SYSTEM_BRACE = re.compile(rf"((?:\A\s*|{_BREAK}))(\\left\s*\\\{{)(?=\s*\\begin)")
 _OPENING, _CLOSING = ("(", "[", "{", "\\{"), (")", "]", "}", "\\}")
 
 
@@ -83,6 +88,7 @@ def marks(document: Document, english: English) -> Iterator[Mark]:
 def _undecorated(text: str) -> str:
     """The formula without comments, labels, colours and boxes. No position changes."""
     text = re.sub(r"(?<![\\\d])%.*", lambda found: blank(found[0]), text)
+    text = _SYSTEM_BRACE.sub(lambda found: found[1] + blank(found[2]), text)
     at = 0
     while found := _DECORATION.search(text, at):
         start, at = found.span()
@@ -187,6 +193,8 @@ class _Splitter:
             if text[: found.start()].rstrip().endswith(("_", "^")) or not self._is_prose(inner):
                 return None
             return list(self._text(inner, offset + found.end() + 1))
+        if found["column"]:
+            return [Mark("gap", "$", place)]
         if found["gap"] and self.latex and token.isspace():
             return None
         if found["row"] or found["gap"] or found["stop"]:
@@ -203,8 +211,8 @@ class _Splitter:
 
     def _environment(self, found: re.Match[str], text: str) -> list[Mark] | None:
         if found["edge"] == "begin":
-            # An array that no formula leads up to only lays out its rows.
-            is_layout = found["name"] == "array" and not text[: found.start()].strip()
+            # A table that no formula leads up to only lays out a system of equations.
+            is_layout = _AFTER_BREAK.search((":" + text[: found.start()].rstrip())[-40:])
             self.in_table.append(bool(self.depth) or (found["name"] in TABLES and not is_layout))
         is_table = self.in_table[-1] if self.in_table else False
         if found["edge"] == "end":

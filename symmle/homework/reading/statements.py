@@ -29,8 +29,8 @@ class Side(Struct):
 class Statement(Struct, eq=False):
     """Sides with one relation between each two; or, if it `continues`, before each.
 
-    `before` and `after` are the prose next to it within its sentence, and `lead` is the whole
-    sentence up to it. `link` is the arrow that leads to it, if any.
+    `before` and `after` are the prose next to it within its sentence, and `lead` and `rest` are the whole
+    sentence on each side, with `$` for a formula. `link` is the arrow that leads to it, if any.
     """
 
     sides: list[Side]
@@ -41,7 +41,12 @@ class Statement(Struct, eq=False):
     lead: str = ""
     link: str = ""
     continues: bool = False
-    introduces: bool = False  # whether it sets the point at which the next statement is made
+    follows_word: bool = False  # whether it continues from a word: "the total = 25"
+    rest: str = ""
+
+    @property
+    def around(self) -> str:
+        return f"{self.before} {self.after}"
 
 
 class Solution(Struct):
@@ -58,6 +63,10 @@ def read_solution(document: Document, names: Names) -> Solution:
         assembler.take(at)
     assembler.close()
     sentences = [" ".join("".join(parts).lower().split()) for parts in assembler.sentences]
+    for statement, place in assembler.places.items():
+        statement.rest = _plain(
+            "".join(assembler.sentences[statement.sentence][place : place + 40])[:400]
+        )
     return Solution(assembler.statements, sentences)
 
 
@@ -67,6 +76,7 @@ class _Assembler:
         self.marks = found
         self.statements: list[Statement] = []
         self.sentences: list[list[str]] = [[]]
+        self.places: dict[Statement, int] = {}  # where each stands among its sentence's parts
         self.open: Statement | None = None
         self.breaks: list[Mark] = []  # the gaps, rows and commas since the last expression
         self.before = self.link = ""
@@ -79,7 +89,13 @@ class _Assembler:
                 self.expression(at)
             case "relation":
                 statement = self.open or self.begin()
-                statement.continues |= not statement.sides
+                if not statement.sides:
+                    statement.continues = True
+                    statement.follows_word = (
+                        at > 0
+                        and self.marks[at - 1].kind == "prose"
+                        and not self.document.is_math(mark.start)
+                    )
                 if not self.awaits_side(statement):
                     statement.relations.append(mark.text)
                 self.breaks = []
@@ -87,6 +103,14 @@ class _Assembler:
                 self.close()
                 self.link = mark.text
             case "prose":
+                statement = self.open
+                if (
+                    statement
+                    and statement.relations == ["="]
+                    and len(statement.sides) == 1
+                    and not statement.continues
+                ):
+                    self.prose(" be ")  # "let y = number of successes"
                 self.close()
                 self.prose(mark.text)
             case "stop":
@@ -119,6 +143,7 @@ class _Assembler:
         self.open = Statement([], [], len(self.sentences) - 1, before, "", lead, self.link)
         self.statements.append(self.open)
         self.sentences[-1].append(" $ ")
+        self.places[self.open] = len(self.sentences[-1])
         self.link = ""
         return self.open
 

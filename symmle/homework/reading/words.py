@@ -16,11 +16,14 @@ _ENGLISH = frozenset(
 )
 _ALWAYS_MATH = frozenset({"ln", "exp", "sqrt", *GREEK})
 _WORD = re.compile(r"\\?[A-Za-z]+(?:(?:['’](?:s|t|ll|ve|re|d|m))\b)?")
-_LEFT_TOUCH = re.compile(r"(?:[=+*/^<>·×−∝≈≤≥ΣΠ∑∏√∂]\s*[-(\[{]*\s*|\s-\s*|[\d)_α-ωΑ-Ω|]-?\(?)$")
+_LEFT_TOUCH = re.compile(
+    r"(?:(?:[=+*/^<·×−∝≈≤≥ΣΠ∑∏√∂]|(?<![-=])>)\s*[-(\[{]*\s*|[a-z]\(|\s-\s*|[\d)_α-ωΑ-Ω|]-?\(?)$"
+)
 _RIGHT_TOUCH = re.compile(r"\s*[=+*/^<>·×−∝≈≤≥]|\s+-\s|[-(\[{|_'′)\dα-ωΑ-Ω²³ᵢ̂̄ℓ]")
 _OPERAND = re.compile(
     r"\s+(?:[(|\dα-ωΑ-ΩΣ∑∏ℓ]|(?:[b-zA-HJ-Z][ij]?|ln|log|exp|sum|prod)(?![A-Za-z]))"
 )
+_CONSTANT = re.compile(r"[Cc]onst(?:ants?)?")
 _NAMING = re.compile(r"_|'*(?:\([^()\n]*\))?\s*(?::?=|≈|∝)")
 _SUM = r"(?:[Σ∑Π∏]|\b(?:[Ss]um|SUM|[Pp]rod|PROD|[Pp]roduct))"
 _FROM_ONE = r"(?:from\s+)?[ijk]\s*=\s*1\s*(?:to|\.\.+|…|:|,\s*(?:\.\.\.|…)?,?|\^)\s*(?:[nN]|\d+)"
@@ -34,7 +37,7 @@ _PHRASES = [
         (rf",\s*{_FROM_ONE}\s*\)", ")"),
         (rf"({_SUM}|\b(?:max|min|mean))(?:imum)?(?: over i)? of(?: all)?(?: the)?(?= [^\sa-z]| [a-z][_i]| l[no])", r"\1"),
         (r"\b[Ll]og[- ]?[Ll]ik(?:elihood)?(?=\s*[=(∝])", "loglik"),
-        (r"(?<=[A-Za-zα-ω])[- ](hat|bar)\b", r"_\1"),
+        (r"(?<=[A-Za-zα-ω])[-. ](hat|bar)\b", r"_\1"),
         (r"(?<=[\d)\w]) times (?=[\d(])", " * "),
         (r"(?<=\d) x (?=\d)", " * "),
         (r" divided by (?=[\d(]|\w\b)", " / "),
@@ -46,6 +49,7 @@ _MARKUP: dict[Format, str] = {
     "tex": r"\\(?:begin|end|label|ref|eqref|cite|vspace|hspace)\*?\{[^{}]*\}(?:\[[^\]\n]*\])?"
     r"|\\[A-Za-z]+\*?(?:\[[^\]\n]*\])?|\\[\\,; ]|[{}~]",
     "markdown": r"^[ \t]*(?:\#+[ ]|[-+*][ ])|(?<![\w)])\*\*|\*\*(?![\w(-])|</?[a-z]+[ /]*>"
+    r"|(?<![\w)*])\*(?=\w\*(?![\w(]))|(?<=[\s(]\*\w)\*(?![\w(])"
     r"|(?<![\w)*])\*(?=[A-Za-z]{2})|(?<=[a-z.:]{2})\*(?=\s|$)|\\(?=[^A-Za-z{}])|\\$",
     "text": r"^[ \t]*(?:\#+[ ]|[*•][ ])",
 }
@@ -53,6 +57,7 @@ _LABELS = (
     r"^[ \t]*(?:\(?(?:\d{1,2}|[a-h]|[ivx]{1,4})\)|\d{1,2}[.:]|\[\d+\])[ \t]+(?![-+*/=^])"
     r"|(?:[ ]{2,}|\t|[ ]*\.{3,}[ ]*)(?:\((?:\d{1,2}|\*+)\)|\[\d+\])[ \t]*$"
     r"|^[-=_*~ ]{3,}$|[✓✔∎□■]|<--+|←|\b(?:i\.e|e\.g|w\.r\.t|i\.i\.d|p\.[dm]\.f|[Ee]qn?)\.?(?!\w)"
+    r"|\(?(?:to )?\b\d ?(?:d\.?p|s\.?f|sig\.? ?figs?|decimals?(?: places)?)\b\.?\)?"
 )
 
 
@@ -109,6 +114,12 @@ class English:
             applies = _OPERAND.match(after) or (next_word and next_word[1] in self.names.stems)
             is_marked = any(kind in ("MARK", "INDEX") for _, (kind, _) in parts)
             return not (touches or is_marked or (is_operator and applies))
+        if (
+            _CONSTANT.fullmatch(word)
+            and touches
+            and (_LEFT_TOUCH.search(before) or not after.startswith(")"))
+        ):
+            return False
         if _NAMING.match(after) and not _LEFT_TOUCH.search(before):
             self.coined.add(word)
             return False

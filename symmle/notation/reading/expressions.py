@@ -16,6 +16,7 @@ from symmle.notation.tree import (
     Add,
     Call,
     Const,
+    Deriv,
     Div,
     Dots,
     In,
@@ -79,7 +80,13 @@ class Run(Cursor):
                 return found
             self.at += len(sign)
             node = self.factor()
-            if not sign and isinstance(node, Num) and isinstance(found[-1].node, Num):
+            if (
+                not sign
+                and first.kind == "NUMBER"
+                and isinstance(node, Num)
+                and self.pieces[self.at - 2].kind == "NUMBER"
+                and isinstance(found[-1].node, Num)
+            ):
                 raise NotationError("an operator is missing before this number", span=first.span)
             found.append(Factor(sign, node, first, self.at))
 
@@ -121,6 +128,8 @@ class Run(Cursor):
         return self.placed(node, first)
 
     def postfixed(self, node: Node, first: Piece) -> Node:
+        if self.sees("'", "''") and self.names.open and self.names.symbols:  # (ln L)′
+            node = Deriv(node, self.names.symbols[:1] * len(self.take().text))
         while self.sees("^", "!", "%"):
             sign = self.take().text
             if sign == "^":

@@ -34,8 +34,17 @@ if TYPE_CHECKING:
 
 # Letters that name a function when they are not declared and the right arguments follow.
 _LETTERS = {
-    **{"gamma": "gamma", "Gamma": "gamma", "psi": "digamma", "Psi": "digamma", "zeta": "zeta"},
-    **{"Phi": "Phi", "phi": "phi", "beta": "beta", "Beta": "beta", "B": "beta", "C": "binomial"},
+    "gamma": "gamma",
+    "Gamma": "gamma",
+    "psi": "digamma",
+    "Psi": "digamma",
+    "zeta": "zeta",
+    "Phi": "Phi",
+    "phi": "phi",
+    "beta": "beta",
+    "Beta": "beta",
+    "B": "beta",
+    "C": "binomial",
 }
 _DERIVATIVES = {"digamma": "trigamma", "Phi": "phi"}
 _OPERATORS = ("FUNCTION", "BIG", "REDUCTION", "CALCULUS")

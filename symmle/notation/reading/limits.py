@@ -28,7 +28,7 @@ def check_size(node: Node, depth: int = 0) -> Size | None:
         raise too_deep(node.span)
     if isinstance(node, Num):
         size = max(node.value.numerator, node.value.denominator)
-        return float(min(node.value, _HUGE)), math.log10(size)
+        return float(node.value) if node.value < _HUGE else _HUGE, math.log10(size)
     sizes = [check_size(child, depth + 1) for child in node.children()]
     known = [size for size in sizes if size is not None]
     if len(known) < len(sizes) or (found := _size(node, known)) is None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, cast
 
 from symmle.errors import NotationError
+from symmle.notation.build import literal, number
 from symmle.notation.reading.calculus import read_called
 from symmle.notation.reading.cursor import END, inside, items_of, spelling
 from symmle.notation.reading.ellipsis import fold
@@ -15,11 +16,14 @@ from symmle.notation.tree import (
     Add,
     Big,
     Call,
+    Div,
+    Dots,
     Fn,
     In,
     Item,
     Logic,
     Moment,
+    Mul,
     Node,
     Obs,
     Rel,
@@ -96,6 +100,8 @@ def read_reduction(run: Run) -> Node:
         return _of_items(run, first, body)
     if op in ("sum", "prod") and isinstance(body, Rel | In | Logic):
         body = Call("indicator", (body,))
+    if run.names.open and not high and _uses_index(body, index):
+        high = Dots()  # Σ pⱼ runs over all the pⱼ that there are
     if low and high and op in ("sum", "prod"):
         sizes = [scope.size for scope in run.names.scopes]
         if low != ONE or high not in sizes or _uses_index(body, index):
@@ -236,6 +242,31 @@ def _of_items(run: Run, operator: Piece, items: tuple[Node, ...]) -> Node:
     folded = fold(operator.text, list(items), run.names)
     if len(folded) == 1:
         return folded[0]
+    if Dots() not in folded and (found := _of_listed(operator.text, folded)):
+        return found
     if operator.text not in ("min", "max"):
         raise NotationError(f"{operator.text} takes one argument", span=operator.span)
     return Call(operator.text, tuple(folded))
+
+
+def _of_listed(op: str, items: list[Node]) -> Node | None:
+    """The sum, product or mean of listed values; the median of numbers or of x₁, x₂, x₃."""
+    if op in ("sum", "mean"):
+        return Add(tuple(items)) if op == "sum" else Div(Add(tuple(items)), number(len(items)))
+    if op != "median":
+        return Mul(tuple(items)) if op == "prod" else None
+    middle = dict.fromkeys([(len(items) - 1) // 2, len(items) // 2])
+    first = items[0]
+    if isinstance(first, Item) and items == [
+        Item(first.column, number(k + 1)) for k in range(len(items))
+    ]:
+        items = [Item(first.column, number(k + 1), ordered=True) for k in range(len(items))]
+    elif any(literal(item) is None for item in items):
+        return None
+    else:
+        items = sorted(items, key=lambda item: literal(item) or 0)
+    return (
+        _of_listed("mean", [items[at] for at in middle])
+        if len(middle) > 1
+        else items[len(items) // 2]
+    )

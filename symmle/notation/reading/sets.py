@@ -96,4 +96,4 @@ def _difference(later: Node, earlier: Node) -> Fraction | None:
     """The gap between two values that differ by a number, as r + 1 and r do."""
     symbolic = [[t for t in terms(node) if literal(t) is None] for node in (later, earlier)]
     numbers = [sum((literal(t) or 0 for t in terms(node)), Fraction()) for node in (later, earlier)]
-    return numbers[0] - numbers[1] if symbolic[0] == symbolic[1] else None
+    return Fraction(numbers[0] - numbers[1]) if symbolic[0] == symbolic[1] else None

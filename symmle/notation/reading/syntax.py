@@ -29,7 +29,7 @@ def parse(tokens: list[Piece]) -> Piece:
         raise NotationError("the formula is empty", span=(0, 1))
     _check_brackets(tokens)
     try:
-        phrase: Piece = _parser().parse(tokens)  # type: ignore[arg-type, assignment]
+        phrase: Piece = _parser().parse(tokens)  # type: ignore[assignment]
     except UnexpectedToken as error:
         if error.token.type == "$END":
             raise NotationError("something must follow this", span=tokens[-1].span) from None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 import re
 import unicodedata
 
@@ -70,6 +71,7 @@ class _Scanner:
     def __init__(self, text: str, names: Names) -> None:
         self.names = names
         self.latex = "\\" in text
+        self.has_dots = ".." in text or "…" in text or "⋯" in text
         self.tokens: list[Piece] = []
         self.braces: list[str] = []  # for each open brace, the command that it follows
         self.environments: list[str] = []
@@ -143,7 +145,11 @@ class _Scanner:
             self.add("NUMBER", re.sub(r"\{,\}|\\,", "", digits), start, end)
 
     def word(self, word: str, start: int) -> None:
-        for text, (kind, meaning) in self.names.divide(word) or [(word, ("NAME", word))]:
+        parts = self.names.divide(word) or [(word, ("NAME", word))]
+        column = self.names.columns.get(word[:-1])
+        if column and word[-1] == column[1].size.name and self.has_dots:  # x1 + ... + xn
+            parts = [parts[0], (word[-1], ("INDEX", word[-1]))]
+        for text, (kind, meaning) in parts:
             end = start + len(text)
             if kind == "INDEX":
                 self.add("SIGN", "_", start, start)
@@ -197,9 +203,11 @@ class _Scanner:
         if plain == sign or sign[0] == "\\":
             what = "command" if sign[0] == "\\" else "character"
             shown = sign if sign.isprintable() else ascii(sign)
-            raise NotationError(
-                f"the {what} {shown} is not part of the notation", span=(start, end)
-            )
+            cause = f"the {what} {shown} is not part of the notation"
+            commands = [f"\\{name}" for name in self.names.stems if name in known.GREEK]
+            if nearest := difflib.get_close_matches(sign, [*commands, *known.SIGNS], 1, 0.75):
+                cause += f"; did you mean {nearest[0]}?"
+            raise NotationError(cause, span=(start, end))
         first = len(self.tokens)
         self.scan(f"({plain})" if "⁄" in plain else plain, start)
         self.tokens[first:] = [replace(t, start=start, end=end) for t in self.tokens[first:]]

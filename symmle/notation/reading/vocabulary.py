@@ -31,7 +31,7 @@ GREEK = {name: name for name in LETTERS.values()} | {
 }
 
 _RELATIONS = {
-    "=": r"= == := =: ≔ ≡ ≝ ≜ \equiv \coloneqq \triangleq \doteq",
+    "=": r"= == := =: ≔ ≕ ≟ ≐ ≡ ≝ ≜ \equiv \coloneqq \triangleq \doteq",
     "!=": r"!= ≠ \ne \neq",
     "<": r"< \lt",
     ">": r"> \gt",

@@ -146,6 +146,8 @@ SPELLINGS = {
     "sum(x) - sum(t)": ["Σxi - Σti"],
     "prod(a*x^a)": [r"a x_1^a \cdot a x_2^a \cdots a x_n^a", r"\Pi_{i=1}^n a x_i^a"],
     "mean(x)": ["x̄", "xbar", "x_bar", r"\bar X_n", r"\overline{x}"],
+    "(1 + 2 + a)/3": ["mean(1, 2, a)"],
+    "x_{(2)}": ["median(x_1, x_2, x_3)"],
     "mean(log(x))": [r"\overline{\ln x}"],
     "max(x)": ["X_{(n)}", "x₍ₙ₎", r"\max_{1\le i\le n} x_i", r"\max\{x_1,\ldots,x_n\}", "x_max"],
     "max(abs(x))": ["max|xi|"],
@@ -228,6 +230,11 @@ def test_other_readings(text, other):
     assert read(other, NAMES) in others
 
 
+@pytest.mark.parametrize("text", ["mean(x)^2", "sum(x)^2", "sum(x) - a"])
+def test_a_call_has_one_reading(text):
+    assert len(list(readings(text, NAMES))) == 1
+
+
 def test_spans():
     node = read("1 + 2 theta^x", NAMES)
     assert node.terms[1].span == (2, 13)
@@ -249,6 +256,7 @@ def test_spans():
         ("«x = 0, 1, 3, ...»", "must rise evenly"),
         ("x in «N»", "0, 1, 2"),
         ("«binomial»(a)", "takes 2 arguments"),
+        (r"2«\thata»", r"did you mean \theta?"),
         ("a «@» b", "the character @"),
     ],
 )

@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterator
 from itertools import chain, islice
 
 from symmle.errors import Error, LimitError, NotationError, Unsolved
-from symmle.homework.glossary import Glossary
-from symmle.homework.meanings import Meaning, meanings
+from symmle.homework.meaning.glossary import Glossary
+from symmle.homework.meaning.resolving import Meaning, meanings
 from symmle.homework.reading.statements import Side
 from symmle.notation.reading import Names, Reading, readings
-from symmle.notation.tree import Dots, Node, walk
+from symmle.notation.tree import Dots, Fn, Node, walk
 
 _MAX_READINGS = 16
 _MAX_MEANINGS = 200
@@ -28,8 +28,10 @@ def _spellings(text: str, names: Names) -> list[str]:
     found = [text, re.sub(r"(?<=\d)(?:,|\{,\})(?=\d)", ".", text)]
     found.insert(0, re.sub(r"(?<![\d,.])([1-9]\d{0,2}),(\d{3})(?![\d,])", r"\1\2", text))
     found.append(re.sub(r"(?<=\d)\s*(?:\.\.\.|…|\\l?dots|\\cdots)\s*$", "", text))
+    found.append(re.sub(r"^\s*([A-Za-zα-ω]+)\s*\^\s*$|^\s*\^([A-Za-zα-ω]+)\s*$", r"\1\2_hat", text))
     found.append(re.sub(r"^- ", "", text))
     found.append(re.sub(r"\s\(\w{1,2}\)\s*$", "", text))
+    found.append(re.sub(r"(?:\\[bB]igg?)?\|(?:\s|\\[,;])*(?:(?:[-+*/·:]|\\cdot)[^|]*)?$", "", text))
     return list(dict.fromkeys(found))
 
 
@@ -66,6 +68,14 @@ class Term:
         found = (Reading(change(each.node), each.bare_variable) for each in self.readings())
         return Term(self.text, self.line, found, self.glossary)
 
+    def afresh(self) -> Term:
+        """The term again, for names whose meaning may have changed."""
+        return self.changed(lambda node: node)
+
+    @property
+    def is_argmax(self) -> bool:
+        return isinstance(self.written, Fn) and self.written.name.endswith(("max", "min"))
+
     @property
     def is_verbal(self) -> bool:
         """Whether it is said in words, or leaves terms to dots that follow no pattern."""
@@ -97,7 +107,7 @@ class Term:
         seen = set()
         for at, reading in enumerate(self.readings()):
             try:
-                for meaning in meanings(reading, self.glossary, ("other-reading",) * bool(at)):
+                for meaning in meanings(reading, self.glossary, is_usual=not at):
                     if (meaning.node, meaning.tainted) not in seen:
                         seen.add((meaning.node, meaning.tainted))
                         yield meaning

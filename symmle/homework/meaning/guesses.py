@@ -17,7 +17,7 @@ _KINDS = {
     "extreme": r"largest|smallest|maximum|minimum|biggest|greatest|least",
     "median": r"median|middle",
     "size": r"sample size|number of (?:all )?(?:observations|trials|tosses|flips|data)",
-    "count": r"number of|how many|\bcounts?\b|frequenc|\bheads|successes|\btails|failures",
+    "count": r"numbers? of|how many|\bcounts?\b|frequenc|\bheads|successes|\btails|failures",
     "total": r"\bsum\b|total|add(?:s|ed)? up",
 }
 _PLAIN = re.compile(
@@ -58,7 +58,7 @@ def described(prose: str) -> Kind | None:
 
 def guesses(problem: Problem, name: str, kind: Kind | None) -> list[Node]:
     """The likely meanings of a name, the likeliest first."""
-    found: list[Node] = []
+    found: list[Node] = [build.sub(ONE, problem.unknowns[0])] if name == "q" and not kind else []
     for sample in problem.samples:
         counts = _counts(sample)
         label = name.lstrip("#").partition("_")[2] or name.lstrip("#")
@@ -90,12 +90,12 @@ def _statistics(sample: Sample, counts: list[Node]) -> dict[str, list[Node]]:
     grouped = build.add(*(group.count for group in sample.groups))
     variances = [build.div(squares, n), build.div(squares, build.sub(n, ONE))]
     others = [Stat("sum", body, scope) for body in (build.log(x), Pow(x, TWO))]
+    tallies = [*counts, total] if len(sample.table) > 2 else [total, *counts[:3]]
     return {
         "total": [total, *others, squares, n],
         "size": [n, *trials_in(sample)],
         "count": [
-            total,
-            *counts,
+            *tallies,
             build.sub(n, total),
             n,
             grouped,
@@ -120,7 +120,7 @@ def _counts(sample: Sample) -> dict[Node, Node]:
     """How often each value was seen."""
     scope = sample.scope
     values = sets.members(sample.support, _MAX_VALUES) or (
-        (ZERO, ONE, TWO) if sample.discrete else ()
+        tuple(map(build.number, range(_MAX_VALUES))) if sample.discrete else ()
     )
     x = Obs(sample.variable.name, scope.index)
     return {value: Stat("count", build.equal(x, value), scope) for value in values}

@@ -5,8 +5,8 @@ from __future__ import annotations
 from msgspec.structs import replace
 
 from symmle.homework.bench import Bench
-from symmle.homework.guesses import Kind
-from symmle.homework.quantities import Quantities, Quantity, Version
+from symmle.homework.meaning.guesses import Kind
+from symmle.homework.meaning.quantities import Quantities, Quantity, Version
 from symmle.homework.trials import closed
 from symmle.notation import build
 from symmle.notation.evaluate import over
@@ -22,6 +22,7 @@ _USUAL = {
     **dict.fromkeys(["prior", "Prior"], Quantity("prior")),
 }
 _MULTIPLIERS = ("lambda", "mu", "nu", "eta", "gamma", "alpha", "kappa")
+_ESTIMATE_WORDS = ("mle", "estimate", "estimator", "answer", "map")
 _SCORES = ("score", "Score", "derivative", "Derivative")
 
 
@@ -62,6 +63,16 @@ class Glossary:
                 self.stated[replace(name, op=op)] = version._replace(
                     node=scaled(version.node, size)
                 )
+
+    def is_predefined(self, name: Sym) -> bool:
+        """Whether a name means a column of the data or the estimate without being told to."""
+        columns = [
+            column for sample in self.bench.problem.samples for column in sample.scope.columns
+        ]
+        return name.name in columns or self.is_estimate_word(name)
+
+    def is_estimate_word(self, name: Sym) -> bool:
+        return name.name.lower() in _ESTIMATE_WORDS and len(self.bench.unknowns) == 1
 
     def is_dummy(self, name: Node | None) -> bool:
         """Whether this is the t of a function that the writer defined as g(t) = …."""

@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
-import re
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
-from symmle.homework import calls
 from symmle.homework.bench import Bench, Mask, everywhere
-from symmle.homework.chains import Link, Outcome, best, passed
-from symmle.homework.equations import Equations
-from symmle.homework.identities import alternatives
-from symmle.homework.meanings import Meaning
+from symmle.homework.judging import intent
+from symmle.homework.judging.chains import Link, Outcome, best, passed
+from symmle.homework.judging.conditions import masks
+from symmle.homework.judging.equations import Equations
+from symmle.homework.judging.identities import alternatives
+from symmle.homework.meaning import calls
+from symmle.homework.meaning.resolving import Meaning
 from symmle.homework.reading import cues
-from symmle.homework.relations import masks
-from symmle.notation import build, sets
-from symmle.notation.tree import INF, Finite, Neg, Node, Rel, Sym, substitute
+from symmle.homework.trials import trials_of
+from symmle.notation import build
+from symmle.notation.tree import Fn, Node, Stat, Sym, substitute, walk
+from symmle.problem import general
+from symmle.verify.cloud import is_equation
 
 _MEANINGS = 60
 _SEARCHED = 3
@@ -47,24 +50,27 @@ class Answers:
         for _ in self.reached:
             known |= {s for s, needs in self.reached.items() if any(n <= known for n in needs)}
         constraints = self.bench.problem.constraints
-        fixed = sum(isinstance(c, Rel) and c.relations == ("=",) for c in constraints)
+        fixed = sum(map(is_equation, constraints))
         return len(known) >= max(1, len(self.bench.unknowns) - fixed)
-
-    def is_estimate(self, symbol: Sym, value: Node, roughly: bool = False) -> Mask:
-        bench = self.bench
-        slack = bench.slack([value], bench.estimate, roughly)
-        return bench.meets(symbol, value, bench.estimate, slack) | bench.maximizes(symbol, value)
 
     def reach(self, symbol: Sym, value: Node, roughly: bool = False) -> bool:
         """Note a value as the estimate, if it is."""
         bench = self.bench
-        if not everywhere(self.is_estimate(symbol, value, roughly), bench.exists[:, 0]):
+        if not everywhere(_is_estimate(bench, symbol, value, roughly), bench.exists[:, 0]):
             return False
         needs = {each for each in bench.unknowns if bench.unhatted(value).has(each)}
         self.reached.setdefault(symbol, []).append(needs)
         if not needs:
             self.kept.pop(symbol, None)
         return True
+
+    def reach_all(self, element: Node, values: tuple[Node, ...]) -> None:
+        """Note the ends or members of a set of maximizers as the answer, if they are that."""
+        bench, symbol = self.bench, self.bench.unhatted(element)
+        if not isinstance(symbol, Sym) or not bench.varies(symbol):
+            return
+        if all(_is_estimate(bench, symbol, x, False).all() for x in values):
+            self.reach(symbol, values[0])
 
     def values(self, link: Link, meaning: Meaning) -> tuple[Sym, list[Node]]:
         """The parameter that a link solves for, and the values that it offers."""
@@ -88,19 +94,41 @@ class Answers:
         if found := self._restated(link, rights):
             return found
         found = best(self._root(link, head, right) for right in rights[:_SEARCHED])
-        if found and found.verdict == "correct" and len(values) == 1 and self._is_final(link):
+        if (
+            found
+            and found.verdict == "correct"
+            and len(values) == 1
+            and intent.is_final(link, self.bench)
+        ):
             self.kept[symbol] = Answer(
                 claim,
                 replace(link, chain=replace(link.chain)),
                 self._fault(head, found.right or first, symbol),
             )
-        if found or self._is_tried(link, symbol, values):
+        if found or intent.is_tried(link, symbol, values, self.bench):
             return found or Outcome("given", first)
         if not self.bench.trials.searched:
             return Outcome("unread", first, reason="the maximum could not be located")
-        if self._is_writers_best(symbol, values[0]):
+        if link.chain.is_mistaken or self._is_writers_best(symbol, values[0]):
             return passed(head, first, tainted=True)
         return self._fault(head, first, symbol)
+
+    def argmax(self, link: Link) -> Outcome:
+        """Judge θ̂ = argmax g(θ), by whether g is greatest at the estimate."""
+        bench, written, head = self.bench, link.right.written, link.chain.head.first
+        assert isinstance(written, Fn)
+        relation = "<=" if written.name.endswith("max") else ">="
+        bodies = [*islice(link.right.changed(lambda node: node.children()[0]), _MEANINGS)]
+        is_best = any(
+            everywhere(*bench.holds(body.node, relation, bench.hatted(body.node), bench.inside))
+            for body in bodies
+        )
+        if is_best or not bodies or not bench.exists.all() or intent.is_aside(link, bench):
+            return Outcome("given")
+        is_carried, link.chain.is_mistaken = bodies[0].tainted or link.chain.is_mistaken, True
+        return Outcome(
+            "follows" if is_carried else "wrong", replace(bodies[0], written=written), head
+        )
 
     def _fault(self, head: Meaning, right: Meaning, symbol: Sym) -> Outcome:
         written = self.equations.written
@@ -110,20 +138,37 @@ class Answers:
 
     def _estimate(self, link: Link, head: Meaning, right: Meaning) -> Outcome | None:
         symbol, values = self.values(link, right)
-        roughly = link.relation == "~="
-        others = [value for value in values if not self.reach(symbol, value, roughly)]
-        if len(others) == len(values):
+        if self._fails_in_general(link, symbol, values[0]):
             return None
-        if any(not self.equations.source_of(symbol, value, True) for value in others):
-            return None
-        return passed(head, right)
+        others = [value for value in values if not self.reach(symbol, value, link.roughly)]
+        are_roots = len(others) < len(values) and all(
+            self.equations.source_of(symbol, x, True) for x in others
+        )
+        return passed(head, right) if are_roots else None
+
+    def _fails_in_general(self, link: Link, symbol: Sym, value: Node) -> bool:
+        """Whether a formula "for any sample" happens to suit only the data."""
+        problem = self.bench.problem
+        is_formula = any(isinstance(part, Stat) for part in walk(value)) and link.is_last
+        if not is_formula or not cues.ANY_SAMPLE.search(link.statement.lead) or link.hedged:
+            return False
+        if any(sample.groups for sample in problem.samples) or any(
+            None in run for run in link.conditions
+        ):
+            return False
+        problem = general(problem)
+        bench = Bench(problem, trials_of(problem))
+        wanted = bench.exists[:, 0]
+        for condition in filter(None, (each for run in link.conditions for each in run)):
+            wanted = wanted & (bench.inside.holds(condition) | ~bench.live).all(axis=1)
+        return bool((wanted & ~_is_estimate(bench, symbol, value, link.roughly)).any())
 
     def _restated(self, link: Link, rights: list[Meaning]) -> Outcome | None:
         """An earlier answer again, perhaps with the writer's numbers put in."""
         bench = self.bench
         earlier = [m for m in link.chain.head if m.tainted or m.supposed]
         for right in rights[:_SEARCHED]:
-            slack = bench.slack([right.node], bench.inside, link.relation == "~=")
+            slack = bench.slack([right.node], bench.inside, link.roughly)
             for head in earlier:
                 if bench.same(head.node, right.node, slack):
                     return passed(head, right)
@@ -143,7 +188,7 @@ class Answers:
         is_unknown = link.hedged or any(mask is None for mask in conditions)
         for right in rights if is_unknown or conditions else ():
             symbol, values = self.values(link, right)
-            true = self.is_estimate(symbol, values[0], link.relation == "~=")
+            true = _is_estimate(bench, symbol, values[0], link.roughly)
             wanted = [mask & exists for mask in conditions if mask is not None]
             if any(everywhere(true, mask) for mask in wanted) or (is_unknown and true.any()):
                 self.covered[symbol] = self.covered.get(symbol, False) | true
@@ -154,56 +199,6 @@ class Answers:
         is_empty = any(mask is not None and not (mask & exists).any() for mask in conditions)
         is_special = is_unknown and not rights[0].node.leaves() and len(exists) > 1
         return Outcome("given", rights[0]) if (is_empty and exists.any()) or is_special else None
-
-    def _is_final(self, link: Link) -> bool:
-        statement = link.statement
-        prose = f"{statement.lead} {statement.after}"
-        if self._is_aside(link):
-            return False
-        is_marked = link.chain.implied or self._is_hatted(link) or cues.FINAL.search(prose)
-        return bool(is_marked) and not cues.REJECTING.search(
-            f"{statement.before} {statement.after}"
-        )
-
-    def _is_aside(self, link: Link) -> bool:
-        """Whether another kind of estimate is meant, such as the MLE beside a MAP estimate."""
-        prose = f"{link.statement.lead} {link.statement.after}"
-        if cues.OTHER_ESTIMATE.search(prose) or re.search("MO?M|mo?m", link.chain.head.text):
-            return True
-        is_plain = cues.WITHOUT_PRIOR.search(prose) or re.search("ML|ml", link.chain.head.text)
-        return bool(self.bench.problem.priors and is_plain)
-
-    def _is_hatted(self, link: Link) -> bool:
-        head = link.chain.head.first
-        return head is not None and head.node.has(*self.bench.hats)
-
-    def _is_tried(self, link: Link, symbol: Sym, values: list[Node]) -> bool:
-        """Whether a value is only looked at, as an end of the range or a trial value is."""
-        bench, statement = self.bench, link.statement
-        prose = f"{statement.before} {statement.after}"
-        if self._is_aside(link):
-            return True
-        if values[0] in (INF, Neg(INF)):
-            return not bench.exists.any() or not self._is_final(link)
-        if self._is_hatted(link) or link.chain.implied:
-            return (
-                link.hedged
-                and not values[0].leaves()
-                and len(bench.exists) == 1
-                and bool(cues.REJECTING.search(prose))
-            )
-        if self._is_final(link) and not cues.TRYING.search(statement.before):
-            return False
-        ranged = next(q.range for q in bench.problem.parameters if q.symbol == symbol)
-        hull = sets.ends(ranged)
-        is_end = all(bench.same(v, hull.low) or bench.same(v, hull.high) for v in values)
-        is_number = not any(value.leaves() for value in values)
-        is_listed = isinstance(ranged, Finite) or (sets.is_discrete(ranged) and len(values) > 1)
-        is_cued = (
-            cues.TRYING.search(prose if statement.before == "and" else statement.before)
-            or statement.introduces
-        )
-        return is_end or (is_number and bool(is_listed or is_cued))
 
     def _is_writers_best(self, symbol: Sym, value: Node) -> bool:
         """Whether the value maximizes the writer's mistaken likelihood, as far as can be seen."""
@@ -217,3 +212,9 @@ class Answers:
         with np.errstate(all="ignore"):
             top = bench.values(substitute(objective, {symbol: value}))
             return bool((np.isnan(top) | ~(top < bench.values(objective) - 1e-9)).all())
+
+
+def _is_estimate(bench: Bench, symbol: Sym, value: Node, roughly: bool) -> Mask:
+    """The samples for which this is the estimate, or one of several."""
+    slack = bench.slack([value], bench.estimate, roughly)
+    return bench.meets(symbol, value, bench.estimate, slack) | bench.maximizes(symbol, value)

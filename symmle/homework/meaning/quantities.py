@@ -13,8 +13,9 @@ from symmle.homework.constants import kernel
 from symmle.homework.trials import closed
 from symmle.notation import build
 from symmle.notation.calculus import derivative
-from symmle.notation.tree import ONE, Node, Sym
+from symmle.notation.tree import INF, ONE, ZERO, Cases, Neg, Node, Sym
 from symmle.problem import likelihood
+from symmle.results.feedback import Stage
 
 OBJECTIVES = ("likelihood", "posterior")
 
@@ -33,6 +34,14 @@ class Quantity(Struct, frozen=True):
     @property
     def is_objective(self) -> bool:
         return self.base in OBJECTIVES
+
+    @property
+    def stage(self) -> Stage | None:
+        if not self.is_objective:
+            return "model" if self.base.startswith(("density ", "prior")) else None
+        if self.by:
+            return "derivative" if len(self.by) == 1 else "maximum"
+        return "log-likelihood" if self.log else "likelihood"
 
     @property
     def parent(self) -> Quantity | None:
@@ -68,6 +77,8 @@ class Quantities:
     def __init__(self, bench: Bench) -> None:
         problem = bench.problem
         self.bench = bench
+        feasible = likelihood.feasible(problem)
+        self.gate = build.all_of(feasible) if feasible else None
         self.written: dict[Quantity, Version] = {}
         self.true: dict[Quantity, Node] = {}
         for base in OBJECTIVES:
@@ -93,6 +104,8 @@ class Quantities:
         found = [self._believed(quantity)]
         if (true := self.truth(quantity)) is not None:
             found.append(Version(true))
+        if true and quantity.is_objective and not quantity.by and self.gate:
+            found.append(Version(Cases((true,), (self.gate,), Neg(INF) if quantity.log else ZERO)))
         if quantity.is_objective and quantity.by and not quantity.log:
             whole = self._believed(replace(quantity, by=())) or Version(
                 self.true[Quantity(quantity.base)]

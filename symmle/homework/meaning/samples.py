@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from symmle.errors import Unsolved
-from symmle.homework.guesses import trials_in
-from symmle.homework.quantities import Quantity
+from symmle.homework.meaning.guesses import trials_in
+from symmle.homework.meaning.quantities import Quantity
 from symmle.homework.trials import closed
 from symmle.notation import build, sets
 from symmle.notation.evaluate import over
@@ -38,11 +38,11 @@ from symmle.problem import likelihood
 from symmle.problem.records import Group, Sample
 
 if TYPE_CHECKING:
-    from symmle.homework.meanings import Resolver
+    from symmle.homework.meaning.resolving import Resolver
 
 _MAX_UNROLLED = 30
 _DRAW = Sym("draw")
-_STATUS = Sym("delta_i")  # 1 for an exact observation, 0 for a censored one
+STATUS = Sym("delta_i")  # 1 for an exact observation, 0 for a censored one
 
 
 def single(node: Node) -> Node:
@@ -77,10 +77,16 @@ def size(symbol: Sym, resolver: Resolver) -> Node:
 
 
 def variable(symbol: Sym, resolver: Resolver) -> Node | None:
-    if symbol == _STATUS:
+    if symbol == STATUS:
         return symbol
     columns = {name for sample in resolver.problem.samples for name in sample.scope.columns}
     return symbol if symbol.name in columns and not symbol.accent else None
+
+
+def derived(letter: str, resolver: Resolver) -> Sym | None:
+    """The Yᵢ of a writer who has set Yᵢ = −ln Xᵢ, in either case."""
+    names = [Sym(f"{each}_i") for each in (letter, letter.swapcase())]
+    return next((name for name in names if name in resolver.glossary.values), None)
 
 
 def statistic(node: Stat, resolver: Resolver) -> Node:
@@ -90,12 +96,12 @@ def statistic(node: Stat, resolver: Resolver) -> Node:
         if not _holds_moment(node.body)
         else resolver.resolve(node.body)
     )
-    exact = Stat(node.op, substitute(body, {_STATUS: ONE}), scope)
+    exact = Stat(node.op, substitute(body, {STATUS: ONE}), scope)
     if node.op not in ("sum", "count", "prod", "mean") or not _counts_groups(sample, resolver):
         return exact
     body = Call("indicator", (body,)) if node.op == "count" else body
     each = Obs(sample.variable.name, scope.index)
-    values = [substitute(body, {each: _edge(g), _STATUS: ZERO}) for g in sample.groups]
+    values = [substitute(body, {each: _edge(g), STATUS: ZERO}) for g in sample.groups]
     pairs = zip(values, (group.count for group in sample.groups), strict=True)
     parts: list[Node] = [replace(exact, op="sum") if node.op == "mean" else exact]
     parts = parts if likelihood.has_exact(sample) else []
@@ -132,8 +138,12 @@ def item(node: Item, resolver: Resolver) -> Node:
 def big(node: Big, resolver: Resolver) -> Node:
     """A sum up to N or up to 6 may run over the sample, and one over p₁, …, pₖ is written out."""
     index = node.variable
-    if node.op != "integral" and any(_is_member(leaf, index) for leaf in node.body.leaves()):
+    if node.op != "integral" and any(
+        _is_member(leaf, index, resolver) for leaf in node.body.leaves()
+    ):
         return resolver.resolve(_unrolled(node, resolver))
+    if node.high == Dots() and resolver.problem.samples:
+        node = replace(node, high=resolver.problem.samples[0].scope.size)
     low, high = resolver.resolve(node.low), resolver.resolve(node.high)
     items = [part for part in walk(node.body) if isinstance(part, Item) and part.position == index]
     for sample in resolver.problem.samples if low == ONE and node.op != "integral" else ():
@@ -151,8 +161,12 @@ def big(node: Big, resolver: Resolver) -> Node:
     return Big(node.op, resolver.within(index, node.body), index, low, high)
 
 
-def _is_member(leaf: Node, index: Sym) -> bool:
-    return isinstance(leaf, Sym) and leaf != _STATUS and leaf.name.endswith(f"_{index.name}")
+def _is_member(leaf: Node, index: Sym, resolver: Resolver) -> bool:
+    """Whether this is one of a numbered family of names, and no function of an observation."""
+    if not isinstance(leaf, Sym) or leaf == STATUS:
+        return False
+    stem, _, label = leaf.name.partition("_")
+    return label == index.name and derived(stem, resolver) is None
 
 
 def numbered(node: Node, index: str, number: int) -> Node:
@@ -186,13 +200,27 @@ def family(unknowns: tuple[Sym, ...]) -> list[int]:
 
 
 def _unrolled(node: Big, resolver: Resolver) -> Node:
+    """Σ nⱼ ln pⱼ over the parameters, or Σ k nₖ and Σ xᵢ fᵢ over a table of frequencies."""
+    index, problem = node.variable, resolver.problem
     low, high = build.literal(node.low), build.literal(node.high)
+    stems = {symbol.name.partition("_")[0] for symbol in resolver.bench.unknowns}
+    items = [part for part in walk(node.body) if isinstance(part, Item) and part.position == index]
+    rows = problem.samples[0].rows if problem.samples else None
+    seen = sorted({*next(iter(rows.exact.values()))}) if rows and rows.exact else []
     numbers = family(resolver.bench.unknowns)
-    if low is not None and high is not None and high - low < _MAX_UNROLLED:
-        numbers = list(range(int(low), int(high) + 1))
-    if not numbers:
+    if not any(free_indices(node.body, stems)):
+        resolver.doubtful = True
+        numbers = [int(value) for value in seen if value.denominator == 1 and value >= 0]
+    if low is not None and high is not None and not items:
+        numbers = list(range(int(low), int(min(high, low + _MAX_UNROLLED)) + 1))
+    if not 0 < len(numbers) <= _MAX_UNROLLED:
         raise Unsolved("the range of this sum is not known")
-    parts = [numbered(node.body, node.variable.name, number) for number in numbers]
+    body = (
+        node.body
+        if any(free_indices(node.body, stems))
+        else substitute(node.body, dict.fromkeys(items, index))
+    )
+    parts = [numbered(body, index.name, number) for number in numbers]
     return (build.add if node.op == "sum" else build.mul)(*parts)
 
 

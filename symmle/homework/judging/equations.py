@@ -10,8 +10,8 @@ import numpy as np
 
 from symmle.errors import Unsolved
 from symmle.homework.bench import Bench, everywhere
-from symmle.homework.glossary import Glossary
-from symmle.homework.quantities import differentiate
+from symmle.homework.meaning.glossary import Glossary
+from symmle.homework.meaning.quantities import differentiate
 from symmle.notation import build
 from symmle.notation.evaluate import Evaluator
 from symmle.notation.rows import Floats
@@ -46,7 +46,9 @@ class Equations:
         self._roots: dict[tuple[object, ...], Floats] = {}
 
     def add(self, left: Node, right: Node, tainted: bool) -> None:
-        self.written.append(Equation(*map(self.bench.unhatted, (left, right)), tainted))
+        self.written.append(
+            Equation(self.bench.unhatted(left), self.bench.unhatted(right), tainted)
+        )
 
     def solve(self, symbol: Sym, formula: Node, tainted: bool) -> None:
         self.solved = {s: f for s, f in self.solved.items() if s != symbol} | {symbol: formula}

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from msgspec.structs import replace
 
 from symmle.errors import Unsolved
-from symmle.homework import samples
-from symmle.homework.guesses import is_constant_name
-from symmle.homework.quantities import Quantity, differentiate
+from symmle.homework.meaning import samples
+from symmle.homework.meaning.guesses import is_constant_name
+from symmle.homework.meaning.quantities import Quantity, differentiate
 from symmle.notation import build
 from symmle.notation.tree import (
     ONE,
@@ -33,7 +33,7 @@ from symmle.notation.tree import (
 )
 
 if TYPE_CHECKING:
-    from symmle.homework.meanings import Resolver
+    from symmle.homework.meaning.resolving import Resolver
 
 _PROBABILITIES = ("f", "p", "P", "pi", "F", "S")
 _OPERATORS = ("|", "argmax", "argmin", "min", "max", "det", "hat", "bar", "tilde")
@@ -128,6 +128,17 @@ def _named(node: Sym | Fn, resolver: Resolver) -> Application | None:
     formals = resolver.glossary.formals.get(name) or resolver.bench.unknowns
     at, variables = _arguments(node, formals, resolver)
     by = quantity.by + (variables or formals)[:1] * node.primes
+    observed = [arg for arg in node.args + node.given if isinstance(arg, Obs)]
+    if (
+        observed
+        and quantity.is_objective
+        and len(resolver.problem.samples) == 1
+        and resolver.pick(node, 2)
+    ):
+        quantity, at = (
+            replace(quantity, base="density 0"),
+            at | {Sym(observed[0].column): observed[0]},
+        )
     return Application(replace(quantity, by=by), at)
 
 
@@ -175,7 +186,7 @@ def _arguments(
             isinstance(arg, Sym)
             and bench.varies(value)
             and not isinstance(value, Sym)
-            and not arg.name.split("_")[0] in [u.name for u in bench.unknowns]
+            and arg.name.split("_")[0] not in [u.name for u in bench.unknowns]
             and len(value.leaves()) == 1
         ):
             variables.append(value)  # another name for the parameter, such as τ = 1/σ²
@@ -219,8 +230,7 @@ def applied(node: Fn, resolver: Resolver) -> Node:
     if node.name == "det" and isinstance(matrix := resolver.resolve(node.args[0]), Matrix):
         return replace(matrix, determinant=True)
     if node.name == "hat":
-        hats = dict(zip(resolver.bench.unknowns, resolver.bench.hats, strict=True))
-        return substitute(resolver.resolve(node.args[0]), hats)
+        return resolver.bench.hatted(resolver.resolve(node.args[0]))
     if _is_probability(node, resolver):
         body = samples.probability(node, resolver)
         if node.primes:

@@ -6,15 +6,14 @@ A name may have several meanings, so one formula is resolved several times, with
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Mapping
-from typing import Any, cast
 
 from msgspec import Struct
 
 from symmle.errors import Unsolved
-from symmle.homework import calls, samples
-from symmle.homework.glossary import Glossary
-from symmle.homework.guesses import guesses, is_constant_name, is_counted_name
-from symmle.homework.quantities import Quantity, Version, differentiate
+from symmle.homework.meaning import calls, samples
+from symmle.homework.meaning.glossary import Glossary
+from symmle.homework.meaning.guesses import guesses, is_constant_name, is_counted_name
+from symmle.homework.meaning.quantities import Quantity, Version, differentiate
 from symmle.homework.trials import hat
 from symmle.notation.reading import Reading
 from symmle.notation.tree import (
@@ -27,7 +26,6 @@ from symmle.notation.tree import (
     Limit,
     Moment,
     Node,
-    Obs,
     Stat,
     Sym,
     substitute,
@@ -38,8 +36,6 @@ from symmle.verify.domains import domain_of
 from symmle.verify.limits import limit
 
 _MAX_MEANINGS = 150
-_ESTIMATE_WORDS = ("mle", "estimate", "estimator", "answer", "map")
-_STATISTIC_WORDS = {"total": "sum", "xmax": "max", "xmin": "min"}
 
 
 class Meaning(Struct, frozen=True):
@@ -61,24 +57,13 @@ class Meaning(Struct, frozen=True):
         return all(other.guessed.get(name, node) == node for name, node in self.guessed.items())
 
 
-def meanings(reading: Reading, glossary: Glossary, notes: tuple[Note, ...]) -> Iterator[Meaning]:
+def meanings(reading: Reading, glossary: Glossary, is_usual: bool) -> Iterator[Meaning]:
     """Each meaning of one reading, the plainest first. Raises `Unsolved` if it has none."""
     queue: list[dict[Hashable, int]] = [{}]
-    notes += ("bare-variable",) * reading.bare_variable
     for picks in queue:
         resolver = Resolver(glossary, picks)
         try:
-            node = resolver.resolve(reading.node)
-            yield Meaning(
-                samples.single(node),
-                reading.node,
-                resolver.tainted,
-                notes + ("inferred-name",) * any(m != ONE for m in resolver.guessed.values()),
-                resolver.guessed,
-                resolver.loose,
-                resolver.doubtful,
-                resolver.supposed,
-            )
+            yield resolver.meaning(reading, is_usual)
         except Unsolved:
             if not picks and not resolver.options:
                 raise
@@ -101,6 +86,26 @@ class Resolver:
         self.guessed: dict[Sym, Node] = {}
         self.bound: list[Sym] = []
         self.tainted = self.loose = self.doubtful = self.supposed = False
+
+    def meaning(self, reading: Reading, is_usual: bool) -> Meaning:
+        node = self.resolve(reading.node)
+        if node.has(samples.STATUS):
+            raise Unsolved("it is not known which observations are censored")
+        notes: dict[Note, bool] = {
+            "other-reading": not is_usual,
+            "bare-variable": reading.bare_variable,
+            "inferred-name": any(guess != ONE for guess in self.guessed.values()),
+        }
+        return Meaning(
+            samples.single(node),
+            reading.node,
+            self.tainted,
+            tuple(note for note, applies in notes.items() if applies),
+            self.guessed,
+            self.loose,
+            self.doubtful,
+            self.supposed,
+        )
 
     def pick(self, key: Hashable, count: int) -> int:
         if count > 1:
@@ -193,34 +198,46 @@ class Resolver:
         if symbol in glossary.values:
             return self.choose(symbol, glossary.values[symbol])
         if symbol.accent and plain in glossary.values:  # the estimate of τ = 1/λ
-            hats = dict(zip(self.bench.unknowns, self.bench.hats, strict=True))
-            return substitute(self._symbol(plain), hats)
+            return self.bench.hatted(self._symbol(plain))
+        if symbol.accent == "bar" and (each := samples.derived(symbol.name, self)):
+            return self.resolve(Stat("mean", each, self.problem.samples[0].scope))
+        if symbol.name.endswith(("_i", "_j")) and (each := samples.derived(symbol.name[:-2], self)):
+            return self.resolve(each)
         if (observed := samples.variable(symbol, self)) is not None:
             return observed
-        if symbol.name.lower() in _ESTIMATE_WORDS and len(self.bench.hats) == 1:
+        if glossary.is_estimate_word(symbol):
             return self._symbol(self.bench.hats[0])
         return self._guess(symbol)
 
     def _guess(self, symbol: Sym) -> Node:
-        glossary = self.glossary
-        kind = glossary.described.get(symbol.name)
-        if glossary.is_multiplier(symbol):
+        """One of the things that an undefined name may stand for."""
+        if self.glossary.is_multiplier(symbol):
             return symbol
-        options = [] if symbol in glossary.constants else guesses(self.problem, symbol.name, kind)
-        if is_constant_name(symbol.name) and not kind:
-            options = [ONE] if symbol.name not in ("k", "K", "c") else [*options, ONE]
-        elif symbol.accent or (
-            len(symbol.name.split("_")[0]) > 1 and symbol.name[0] != "#" and not kind
-        ):
-            options = []
-        if not kind and not symbol.accent and len(symbol.name) == 1:
+        if symbol not in self.guessed:
+            kind = self.glossary.described.get(symbol.name)
+            # Two names seldom stand for the same thing.
+            options = sorted(self._options(symbol), key=lambda x: x in self.guessed.values())
+            if not options:
+                raise Unsolved(f"{symbol.name} is not defined")
+            self.guessed[symbol] = guess = options[self.pick(symbol, len(options))]
+            is_clear = (kind and kind.is_plain) or is_counted_name(self.problem, symbol.name)
+            self.doubtful |= not (is_clear or options[0] == ONE)
+            self.loose |= guess == ONE
+        return symbol if self.guessed[symbol] == symbol else self.resolve(self.guessed[symbol])
+
+    def _options(self, symbol: Sym) -> list[Node]:
+        """Statistics of the sample, then "some constant", then any number at all."""
+        name, kind = symbol.name, self.glossary.described.get(symbol.name)
+        if symbol.accent:
+            return []
+        if symbol in self.glossary.constants:
+            return [ONE]
+        if kind:
+            return guesses(self.problem, name, kind)
+        is_constant = is_constant_name(name)
+        is_letter = len(name.lstrip("#").split("_")[0]) == 1 or name[0] == "#"
+        is_statistic = name in ("k", "K", "c") or (is_letter and not is_constant)
+        options = guesses(self.problem, name, None) if is_statistic else []
+        if len(name) == 1:
             self.bench.free(symbol)
-            options.append(symbol)
-        if not options:
-            raise Unsolved(f"{symbol.name} is not defined")
-        meaning = options[self.pick(symbol, len(options))]
-        self.guessed[symbol] = meaning
-        self.loose |= meaning == ONE
-        is_clear = (kind and kind.is_plain) or is_counted_name(self.problem, symbol.name)
-        self.doubtful |= not is_clear and not (meaning == ONE and len(options) <= 2)
-        return meaning if meaning in (ONE, symbol) else self.resolve(meaning)
+        return [*options, *[ONE] * is_constant, *[symbol] * (len(name) == 1)]

@@ -7,15 +7,16 @@ from itertools import islice
 import numpy as np
 
 from symmle.homework.bench import Bench, everywhere, log_size
-from symmle.homework.chains import Link, Outcome, best, passed
 from symmle.homework.constants import is_dropped
-from symmle.homework.glossary import Glossary
-from symmle.homework.meanings import Meaning
-from symmle.homework.quantities import Quantity
+from symmle.homework.judging.chains import Link, Outcome, best, passed
+from symmle.homework.meaning.glossary import Glossary
+from symmle.homework.meaning.quantities import Quantity
+from symmle.homework.meaning.resolving import Meaning
 from symmle.homework.reading import cues
 from symmle.notation import build
 from symmle.notation.evaluate.algebra import choices
-from symmle.notation.tree import Cases, Finite, Node, Obs, Stat, Sym, substitute, walk
+from symmle.notation.tree import Cases, Finite, Node, Sym, walk
+from symmle.results.feedback import Note
 
 _MAX_LOOSE_PAIRS = 40
 
@@ -31,23 +32,17 @@ def identity(link: Link, glossary: Glossary) -> Outcome | None:
 
 
 def _exact(left: Meaning, right: Meaning, link: Link, bench: Bench) -> Outcome | None:
-    lefts, rights = alternatives(left.node), alternatives(right.node)
-    roughly = link.relation == "~="
-    rounded = False
-    for value in rights:
+    lefts, notes = alternatives(left.node), list[Note]()
+    for value in alternatives(right.node):
         if any(_same(each, value, bench) for each in lefts):
             continue
-        slack = bench.slack(
-            [value] if link.chain.links or link.chain.strict else [*lefts, value],
-            bench.inside,
-            roughly,
-        )
+        # The side before has been judged already, so its decimals are taken as they stand.
+        rounded = [value] if link.chain.links or link.chain.strict else [*lefts, value]
+        slack = bench.slack(rounded, bench.inside, link.roughly)
         if not np.any(slack) or not any(bench.same(each, value, slack) for each in lefts):
             return None
-        rounded = True
-    if not _gates_agree(left.node, right.node, link, bench):
-        return None
-    return passed(left, right, ("rounded",) * rounded)
+        notes = ["rounded"]
+    return passed(left, right, *notes) if _gates_agree(left.node, right.node, link, bench) else None
 
 
 def alternatives(node: Node) -> tuple[Node, ...]:
@@ -59,13 +54,11 @@ def alternatives(node: Node) -> tuple[Node, ...]:
 def _same(left: Node, right: Node, bench: Bench) -> bool:
     if left == right:
         return True
-    sizes = np.abs(bench.values(left)), np.abs(bench.values(right))
-    if any(((size < 1e-280) | np.isinf(size)).any() for size in sizes) and all(
-        map(bench.varies, (left, right))
-    ):
-        logs = log_size(left), log_size(right)
-        if np.isfinite(bench.values(logs[0])[(sizes[0] < 1e-280) | np.isinf(sizes[0])]).any():
-            return bench.same(*logs)  # floats would compare 0 with 0
+    if bench.varies(left) and bench.varies(right):
+        size = np.abs(bench.values(left))
+        is_extreme = (size < 1e-280) | np.isinf(size)
+        if is_extreme.any() and np.isfinite(bench.values(log_size(left))[is_extreme]).any():
+            return bench.same(log_size(left), log_size(right))  # floats would compare 0 with 0
     if bench.same(left, right):
         return True
     has_hats = left.has(*bench.hats) or right.has(*bench.hats)
@@ -82,13 +75,12 @@ def _is_gated(node: Node, bench: Bench) -> bool:
 
 def _gates_agree(left: Node, right: Node, link: Link, bench: Bench) -> bool:
     """Where the data are impossible, a formula with an indicator must say so."""
-    possible = ~np.isnan(bench.outside.value(bench.unknowns[0]))
-    if not possible.any() or not _is_gated(right, bench):
+    if not bench.impossible.any() or not _is_gated(right, bench):
         return True
     quantity = link.chain.quantity
     is_on = np.abs(bench.outside.value(right)) > 0
     if quantity and quantity.is_objective and quantity.parent is None:
-        return not (is_on & possible).any()
+        return not (is_on & bench.impossible).any()
     if quantity or not _is_gated(left, bench):
         return True
     order, known = bench.compare(left, right, bench.outside)
@@ -113,33 +105,33 @@ def _up_to_constant(
     left: Meaning, right: Meaning, link: Link, glossary: Glossary
 ) -> Outcome | None:
     bench, quantity = glossary.bench, link.chain.quantity
-    if not bench.varies(left.node) or not bench.varies(right.node):
+    if not (bench.varies(left.node) and bench.varies(right.node)):
         return None
-    sentence = f"{link.statement.before} {link.statement.after}"
-    declared = link.relation == "propto" or left.loose or right.loose
-    declared = declared or bool(cues.UP_TO_A_CONSTANT.search(sentence))
-    declared = declared or bool(
-        quantity and quantity.base in ("posterior", "prior") and not quantity.by
-    )
-    if quantity is None or not quantity.is_objective:
-        quantity = quantity if declared else scale_of(left.node, glossary)
     if not _gates_agree(left.node, right.node, link, bench):
         return None
-    if declared:
-        return (
-            passed(left, right)
-            if _is_proportional(left.node, right.node, quantity, link, bench)
-            else None
-        )
+    if left.loose or right.loose or _allows_any_constant(link, bench):
+        is_proportional = _is_proportional(left.node, right.node, quantity, link, bench)
+        return passed(left, right) if is_proportional else None
+    if quantity is None or not (quantity.is_objective or quantity.base == "prior"):
+        quantity = scale_of(left.node, glossary)
     if quantity is None or quantity.by or not _may_drop_from(left, link, glossary):
         return None
     whole, kept = (x if quantity.log else log_size(x) for x in (left.node, right.node))
-    keeps_sign = quantity.log or not (bench.values(left.node) * bench.values(right.node) < 0).any()
-    if keeps_sign and (
-        is_dropped(whole, kept, bench) or _restores(whole, kept, quantity, glossary)
-    ):
-        return passed(left, right, ("dropped-constant",))
-    return None
+    if not quantity.log and (bench.values(left.node) * bench.values(right.node) < 0).any():
+        return None
+    is_habit = is_dropped(whole, kept, bench) or _restores(whole, kept, quantity, glossary)
+    return passed(left, right, "dropped-constant") if is_habit else None
+
+
+def _allows_any_constant(link: Link, bench: Bench) -> bool:
+    """Whether the writer says so, or the problem leaves the constant open."""
+    if link.relation == "propto" or cues.UP_TO_A_CONSTANT.search(link.statement.around):
+        return True
+    quantity = link.chain.quantity
+    if quantity is None or quantity.by:
+        return False
+    is_unnormalized = any(prior.named is None for prior in bench.problem.priors)
+    return quantity.base == "posterior" or (quantity.base == "prior" and is_unnormalized)
 
 
 def _restores(whole: Node, kept: Node, quantity: Quantity, glossary: Glossary) -> bool:
@@ -172,23 +164,3 @@ def _is_proportional(
         slopes = ((a - a[:, :1]) / (b - b[:, :1]))[:, 1:]
         steady = np.abs(slopes - slopes[:, :1]) <= 1e-6 * slopes[:, :1]
     return everywhere(steady, np.isfinite(slopes)) and not (quantity and quantity.by)
-
-
-def admits_impossible(conditions: list[Node | None], bench: Bench) -> bool:
-    """Whether conditions on the data and the parameters let in a value that the data rule out."""
-    if None in conditions:
-        return False
-    admitted = ~np.isnan(bench.outside.value(bench.unknowns[0]))
-    about_data = False
-    for condition in filter(None, conditions):
-        for sample in bench.problem.samples:
-            if condition.has(sample.variable):
-                each = substitute(
-                    condition, {sample.variable: Obs(sample.variable.name, sample.scope.index)}
-                )
-                condition = build.equal(Stat("count", each, sample.scope), sample.scope.size)
-        about_data |= bench.varies(condition) and any(
-            isinstance(part, Stat) for part in walk(condition)
-        )
-        admitted = admitted & bench.outside.holds(condition)
-    return about_data and bool(admitted.any())

@@ -1,0 +1,87 @@
+"""The verdicts as they are reported, each wrong one with its mistake named."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import cast
+
+from msgspec.structs import replace
+
+from symmle.errors import Unsolved
+from symmle.homework.bench import Bench, log_size
+from symmle.homework.faults import Fault
+from symmle.homework.judging.chains import Link, Outcome
+from symmle.homework.mistakes import explain
+from symmle.homework.trials import formulas
+from symmle.notation import build
+from symmle.notation.tree import Node, Relation, substitute
+from symmle.results.feedback import Checked
+
+_SIGNS = {"~=": "≈", "propto": "∝"}
+
+
+class Reports:
+    def __init__(self, bench: Bench) -> None:
+        self.bench = bench
+        self.claims: list[Checked] = []
+
+    def add(self, link: Link, outcome: Outcome) -> None:
+        self.claims.append(self.checked(link, outcome))
+
+    def checked(self, link: Link, outcome: Outcome) -> Checked:
+        chain, before, right = link.chain, link.chain.previous, outcome.right
+        left = outcome.left if before is chain.head else None
+        first, second = (left or before).written, (right or link.right).written
+        notes = [*outcome.notes, *(note for side in (left, right) if side for note in side.notes)]
+        is_written = link.relation != "in" and bool(before.text)
+        sign = _SIGNS.get(link.relation, link.relation)
+        claim = Checked(
+            line=link.right.line,
+            text=f"{before.text} {sign} {link.right.text}" if before.text else link.right.text,
+            read_as=_relation(first, link, second) if is_written else second,
+            verdict=outcome.verdict,
+            stage=outcome.stage or (None if outcome.verdict == "given" else chain.stage),
+            notes=tuple(dict.fromkeys(notes)),
+            reason=outcome.reason if outcome.verdict == "unread" else None,
+        )
+        if outcome.verdict == "wrong":
+            with suppress(Unsolved):
+                claim = self._explained(claim, link, outcome)
+        return claim
+
+    def _explained(self, claim: Checked, link: Link, outcome: Outcome) -> Checked:
+        bench, chain = self.bench, link.chain
+        assert outcome.left is not None and outcome.right is not None
+        left, right = outcome.left.node, outcome.right.node
+        is_harmless = claim.stage == "maximum"
+        if outcome.expected and claim.stage == "likelihood":
+            is_harmless = bench.gap(log_size(left), log_size(right)) is not None
+        elif outcome.expected and claim.stage == "log-likelihood":
+            is_harmless = bench.gap(left, right) is not None
+        is_relation = outcome.kind in ("equation", "sign")
+        fault = Fault(
+            kind=outcome.kind,
+            stage=claim.stage,
+            written=(is_relation and _relation(left, link, right)) or right,
+            right=self._estimate(chain.solves) if outcome.kind == "estimate" else outcome.expected,
+            source=outcome.source,
+            subject=chain.head.written if chain.head.text or chain.solves else None,
+            problem=bench.problem,
+            point=bench.flat_point(),
+        )
+        return explain(fault, replace(claim, affects_estimate=not is_harmless))
+
+    def _estimate(self, solves: Node | None) -> Node | None:
+        """The true value of what a link solves for: as a formula if there is one, else a number."""
+        bench = self.bench
+        if solves is None or not bench.exists.any():
+            return None
+        value = substitute(solves, formulas(bench.problem) or {})
+        if not bench.varies(bench.unhatted(value)):
+            return value
+        number = float(bench.estimate.value(solves).flat[0])
+        return build.rounded(number, 6) if bench.is_given(bench.hats[0]) else None
+
+
+def _relation(left: Node | None, link: Link, right: Node | None) -> Node | None:
+    return build.rel(left, cast(Relation, link.relation), right) if left and right else None

@@ -1,0 +1,153 @@
+"""Going through a solution's statements in order, and handing their links to the judge."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+
+from symmle.errors import Unsolved
+from symmle.homework.judging.chains import Chain, Link, Outcome
+from symmle.homework.judging.clauses import Clause
+from symmle.homework.judging.implied import hessian, implied_head
+from symmle.homework.judging.judge import Judge
+from symmle.homework.meaning import samples
+from symmle.homework.meaning.terms import Term
+from symmle.homework.reading.statements import Solution
+from symmle.notation.reading import Names
+from symmle.notation.tree import ZERO, Finite, In, Interval, Matrix, Node, Rel, Sym
+
+_ASIDES = 4  # statements that may stand between the rows of one chain
+
+
+class Walkthrough:
+    def __init__(self, solution: Solution, names: Names, judge: Judge) -> None:
+        self.judge = judge
+        self.bench = judge.bench
+        self.chains: list[Chain] = []
+        self.taken: set[Clause] = set()
+        self.clauses: list[Clause] = []
+        for statement in solution.statements:
+            previous = self.clauses[-1] if self.clauses else None
+            self.clauses.append(Clause(statement, names, judge.glossary, previous))
+
+    def run(self) -> None:
+        for clause in self.clauses:
+            for explanation in clause.explanations():
+                if self.judge.definitions.is_undefined(explanation.head):
+                    self._take(explanation)
+            self._take(clause)
+
+    def _take(self, clause: Clause) -> None:
+        if clause in self.taken:
+            return
+        self.taken.add(clause)
+        self.judge.definitions.announce(clause.terms[0], clause.statement)
+        if clause.is_listing:
+            return
+        if clause.is_condition and not self._defines(clause):
+            self._suppose(clause)
+        else:
+            for terms in self._instances(clause):
+                self._judge(clause, terms)
+        with suppress(Unsolved):
+            self._note_all_maximizers(clause)
+
+    def _defines(self, clause: Clause) -> bool:
+        """Whether this is "for k = Σxᵢ" and not "if k = n"."""
+        head, value = clause.head, clause.terms[-1].written
+        if not isinstance(head, Sym) or head.name in self.judge.glossary.described:
+            return False
+        is_formula = clause.relations[0] == "=" and value is not None and bool(value.leaves())
+        is_case = clause.statement.before.endswith(("if", "when"))
+        return is_formula and not is_case and self.judge.definitions.is_undefined(head)
+
+    def _suppose(self, clause: Clause) -> None:
+        head, *rest = clause.terms
+        chain = Chain(head, head, head)
+        for relation, term in zip(clause.relations, rest, strict=True):
+            self.judge.reports.add(Link(chain, relation, term, clause.statement), Outcome("given"))
+            chain.previous = term
+
+    def _instances(self, clause: Clause) -> Iterator[list[Term]]:
+        """A statement about pⱼ, or about a pair or matrix, stands for one about each member."""
+        terms, glossary = clause.terms, self.judge.glossary
+        if isinstance(clause.head, Sym) and (entries := hessian(clause, glossary)):
+            self._judge(clause, terms)
+            terms = [Term.of(entries, terms[0].line, glossary), *terms[1:]]
+        written = [term.written for term in terms if term.written]
+        sizes = [len(m.entries) for m in written if isinstance(m, Matrix) and not m.determinant]
+        stems = {symbol.name.split("_")[0] for symbol in self.bench.unknowns if "_" in symbol.name}
+        index = next((i for node in written for i in samples.free_indices(node, stems)), None)
+        changes = []
+        if len(sizes) > 1 and len(set(sizes)) == 1:
+            changes = [partial(_entry, at=at) for at in range(sizes[0])]
+        elif index:
+            numbers = samples.family(self.bench.unknowns)
+            changes = [partial(samples.numbered, index=index, number=k) for k in numbers]
+        yield from ([term.changed(change) for term in terms] for change in changes)
+        if not changes:
+            yield terms
+
+    def _judge(self, clause: Clause, terms: list[Term]) -> None:
+        chain, links = self._start(clause, terms)
+        self.chains.append(chain)
+        after = clause.conditions_after() if links else []
+        conditions = [run for run in (after, clause.conditions_before() if links else []) if run]
+        for at, (relation, term) in enumerate(links):
+            link = Link(
+                chain,
+                relation,
+                term,
+                clause.statement,
+                conditions=conditions,
+                limits=after,
+                hedged=clause.is_hedged,
+                introduces=clause.introduces,
+                is_first=at == 0,
+                is_last=at == len(links) - 1,
+            )
+            if relation == "in":
+                self.judge.reports.add(link, Outcome("given"))
+                return
+            self.judge.judge(link)
+
+    def _start(self, clause: Clause, terms: list[Term]) -> tuple[Chain, list[tuple[str, Term]]]:
+        """The chain to which a statement belongs, and the relations and sides that it adds."""
+        relations, begin = clause.relations, self.judge.begin
+        if clause.statement.continues:
+            if chain := self._continued(terms[0]):
+                return chain, [*zip(relations, terms, strict=True)]
+            relations = relations[1:]
+        elif head := implied_head(clause, terms[0], self.judge):
+            return begin(head, implied=True), [*zip(["=", *relations], terms, strict=True)]
+        elif relations[:1] == ["="] and terms[0].written == ZERO:  # 0 = ℓ′ = … sets ℓ′ to zero
+            terms, relations = [*terms[1:], terms[0]], [*relations[1:], "="]
+        return begin(terms[0]), [*zip(relations, terms[1:], strict=True)]
+
+    def _continued(self, term: Term) -> Chain | None:
+        """The chain that a row starting with = goes on from: the last, or one before an aside."""
+        candidates = [*dict.fromkeys(self.chains[: -3 * _ASIDES : -1])][:_ASIDES]
+        for chain in candidates:
+            left = next(iter(chain.last), None)
+            with suppress(Unsolved):
+                if left and term.first and self.bench.same(left.node, term.first.node):
+                    return chain
+        formulas = [chain for chain in candidates if chain.links or chain.strict]
+        return next(iter(formulas or candidates), None)
+
+    def _note_all_maximizers(self, clause: Clause) -> None:
+        """θ̂ ∈ [a, b] and a ≤ θ̂ ≤ b answer a problem whose maximizers fill that interval."""
+        if clause.relations != ["in"] and not (
+            len(clause.terms) == 3 and {*clause.relations} <= {"<", "<="}
+        ):
+            return
+        match clause.resolved():
+            case In(element, Interval() | Finite() as values):
+                self.judge.answers.reach_all(element, values.children())
+            case Rel((low, element, high)):
+                self.judge.answers.reach_all(element, (low, high))
+
+
+def _entry(node: Node, at: int) -> Node:
+    return node.entries[at] if isinstance(node, Matrix) else Sym(f"entry_{at}")

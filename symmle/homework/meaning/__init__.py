@@ -1,0 +1,1 @@
+"""What a writer's formulas mean in the problem's own symbols."""
