@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import multiprocessing
 import os
+import pickle
 import signal
 import sys
 import traceback
@@ -53,13 +54,17 @@ def guarded(job: Callable[[Item], Answer], item: Item) -> Answer | Error:
     except Error as error:
         return error
     except Exception as error:
-        if os.environ.get("SYMMLE_DEBUG"):
-            traceback.print_exc()
-        last = traceback.extract_tb(error.__traceback__)[-1]
-        place = f"{Path(last.filename).name}:{last.lineno}"
-        return Unsolved(
-            f"symmle met a fault of its own ({type(error).__name__} at {place}: {str(error)[:200]})"
-        )
+        return fault(error)
+
+
+def fault(error: Exception) -> Unsolved:
+    """An exception that symmle did not mean to raise, as a message that can be reported."""
+    if os.environ.get("SYMMLE_DEBUG"):
+        traceback.print_exception(error)
+    frames = traceback.extract_tb(error.__traceback__)
+    place = f" at {Path(frames[-1].filename).name}:{frames[-1].lineno}" if frames else ""
+    cause = f"{type(error).__name__}{place}: {str(error)[:200]}"
+    return Unsolved(f"symmle met a fault of its own ({cause})")
 
 
 def late(seconds: float) -> Unsolved:
@@ -70,9 +75,15 @@ def died() -> Unsolved:
     return Unsolved("the computation ended abruptly, perhaps for lack of memory")
 
 
+def _pickled(job: Callable[[Item], Answer], item: Item) -> bytes:
+    """Pickled here, so that a failure to do so is one more answer and does not end the worker."""
+    answer = guarded(pickle.dumps, guarded(job, item))
+    return answer if isinstance(answer, bytes) else pickle.dumps(answer)
+
+
 def _answer(job: Callable[[Item], Answer], item: Item, pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides
-    pipe.send(guarded(job, item))
+    pipe.send_bytes(_pickled(job, item))
 
 
 def _alone(job: Callable[[Item], Answer], item: Item, seconds: float) -> Answer | Error:
@@ -82,7 +93,9 @@ def _alone(job: Callable[[Item], Answer], item: Item, seconds: float) -> Answer 
     process.start()
     try:
         sender.close()
-        answer: Answer | Error = receiver.recv() if receiver.poll(seconds) else late(seconds)
+        answer: Answer | Error = (
+            pickle.loads(receiver.recv_bytes()) if receiver.poll(seconds) else late(seconds)
+        )
     except EOFError:
         answer = died()
     finally:
@@ -101,7 +114,7 @@ def _pooled(
 
     pool = ProcessPool(min(processes, len(items)), context=_CONTEXT)
     try:
-        futures = [pool.schedule(guarded, [job, item], timeout=seconds) for item in items]
+        futures = [pool.schedule(_pickled, [job, item], timeout=seconds) for item in items]
         with _progress(len(items)) as advance:
             for _ in as_completed(futures):
                 advance()
@@ -111,7 +124,7 @@ def _pooled(
     answers: list[Answer | Error] = []
     for future in futures:
         try:
-            answers.append(future.result())
+            answers.append(pickle.loads(future.result()))
         except TimeoutError:
             answers.append(late(seconds))
         except ProcessExpired:

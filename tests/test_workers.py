@@ -19,6 +19,8 @@ def job(item):
         os._exit(1)
     if item == "bad":
         raise ProblemError("no good", key="data")
+    if item == "local":
+        return lambda: None
     return 12 // item
 
 
@@ -28,13 +30,14 @@ def described(answer):
 
 @pytest.mark.parametrize("together", [True, False])
 def test_each_item_gets_its_own_answer_in_order(together):
-    items = ["slow", 3, "dies", "bad", 0, 4]
+    items = ["slow", 3, "dies", "bad", 0, "local", 4]
     batches = [items] if together else [[item] for item in items]
     answers = [answer for batch in batches for answer in workers.run(job, batch, seconds=1.5)]
-    slow, first, died, bad, fault, last = map(described, answers)
+    slow, first, died, bad, fault, unsent, last = map(described, answers)
     assert (first, last) == (4, 3)
     assert slow == (Unsolved, "no result within the time limit of 1.5 s")
     assert died[0] is Unsolved and "ended abruptly" in died[1]
     assert bad == (ProblemError, "data: no good")
     assert fault[0] is Unsolved and "ZeroDivisionError" in fault[1]
+    assert unsent[0] is Unsolved and "pickle" in unsent[1].lower()
     assert multiprocessing.active_children() == []

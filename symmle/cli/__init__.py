@@ -38,6 +38,13 @@ class _Commands(click.Group):
             ctx.exit(BAD_INPUT)
         except KeyboardInterrupt:
             ctx.exit(_INTERRUPTED)
+        except (click.ClickException, click.Abort, click.exceptions.Exit, BrokenPipeError):
+            raise  # click reports these itself
+        except Exception as error:
+            from symmle.workers import fault
+
+            complain(fault(error))
+            ctx.exit(BAD_INPUT)
 
 
 def complain(message: object) -> None:

@@ -103,7 +103,12 @@ def chosen_format(
 
 
 def deliver(document: Document, output: Path | None) -> None:
-    if output is None:
-        click.echo(document.content, nl=False)
-    else:
+    if output is not None:
         save(document.at(output))
+        return
+    try:
+        click.echo(document.content, nl=False)
+    except BrokenPipeError:
+        raise  # the reader has seen enough, as with `head`
+    except OSError as error:
+        raise OutputError(f"the output cannot be written: {error.strerror}") from None

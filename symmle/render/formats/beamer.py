@@ -9,6 +9,7 @@ from math import ceil
 from msgspec import Struct
 
 from symmle.notation.printing.boxes import TALL
+from symmle.notation.tree import Node
 from symmle.render import blocks, displays
 from symmle.render.formats.latex import Article
 from symmle.render.tables import runs
@@ -18,7 +19,8 @@ _FRAME = 21.5
 _TEXT_LINE = 1.25
 _PARAGRAPH_GAP = 0.5
 _DISPLAY_GAP = 1.6
-_TABLE_ROW = 1.55
+_TABLE_ROW = 1.35
+_STACKED_ROW = 2.1  # with a fraction
 _TABLE_RULES = 2.8
 _FIGURE = 17.5
 _MAX_LINES = 10  # of one paragraph on one frame
@@ -129,7 +131,9 @@ class Slides(Article):
         def height(row: Sequence[blocks.Inlines]) -> float:
             pairs = zip(row, limits, strict=False)
             lines = [ceil(1.3 * self.width(cell) / limit) if limit else 1 for cell, limit in pairs]
-            return _TABLE_ROW * max(lines, default=0)
+            nodes = [item for cell in row for item in cell if isinstance(item, Node)]
+            stacked = any(self.printer.box(node, True).height == TALL for node in nodes)
+            return (_STACKED_ROW if stacked else _TABLE_ROW) * max(lines, default=0)
 
         heights = [height(row) for row in grid.rows]
         around = height(grid.header) + _TABLE_RULES
