@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from symmle.derive import conjugate, invariance
 from symmle.derive.checking import check
 from symmle.derive.conclusion import Conclusion
-from symmle.derive.maximum import choice, hessian, numerical
+from symmle.derive.maximum import choice, hessian
 from symmle.derive.model import Established, establish
 from symmle.derive.objective import Objective, objective
 from symmle.derive.options import Detail, Options
@@ -131,7 +131,7 @@ def _verified(prepared: Objective) -> Run:
     try:
         check(finding.steps)
     except Unsolved:
-        searched = None if prepared.task.general else numerical.maximize(prepared.task)
+        searched = None if prepared.task.general else choice.searched(prepared.task)
         if searched is None:
             raise
         check((finding := searched).steps)

@@ -88,12 +88,7 @@ class _Builder:
 
     def build(self, conditions: tuple[Node, ...]) -> Likelihood:
         if self.problem.likelihood is not None:
-            whole = self.problem.likelihood
-            step = Step(
-                "likelihood", "likelihood/given", {"formula": Given(b.equal(self.head, whole))}
-            )
-            domain = self.domain.define({self.head: whole})
-            return Likelihood((step,), self.head, ((whole, ONE),), (), domain)
+            return self._given(self.problem.likelihood)
         loose = _loose(self.domain)
         conditions = tuple(self._unknown_first(c) for c in conditions if not proves(c, loose))
         indicators = [b.call("indicator", condition) for condition in conditions]
@@ -134,6 +129,15 @@ class _Builder:
             steps.append(Step("likelihood", "likelihood/numbers", facts))
         domain = domain.define({self.head: self.products.tree(powers)})
         return Likelihood(tuple(steps), self.head, tuple(powers), conditions, domain)
+
+    def _given(self, whole: Node) -> Likelihood:
+        """A likelihood typed whole. Its indicators say where it is positive."""
+        marks = {f: c for f in b.factors(whole) if (c := b.argument(f, "indicator"))}
+        rest = b.mul(*(factor for factor in b.factors(whole) if factor not in marks))
+        conditions = tuple(part for c in marks.values() for part in sets.conjuncts(c))
+        step = Step("likelihood", "likelihood/given", {"formula": Given(b.equal(self.head, whole))})
+        domain = self.domain.define({self.head: rest})
+        return Likelihood((step,), self.head, ((rest, ONE),), conditions, domain)
 
     def _size(self, scope: Scope) -> Holds:
         return Holds(b.equal(scope.size, exact_value(scope.size, self.domain)), self.domain)

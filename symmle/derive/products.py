@@ -160,8 +160,8 @@ class Products:
         for base, exponent in powers:
             if base == E:
                 (top if size(exponent) <= _SMALL_EXPONENT else after).append(b.exp(exponent))
-            elif isinstance(exponent, Neg):
-                bottom.append(_power(base, exponent.arg))
+            elif all(isinstance(part, Neg) for part in b.terms(exponent)):
+                bottom.append(_power(base, b.add(*map(b.neg, b.terms(exponent)))))
             else:
                 late = isinstance(base, Stat) or b.argument(base, "indicator")
                 (after if late else top).append(_power(base, exponent))

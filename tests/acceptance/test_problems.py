@@ -11,8 +11,6 @@ import symmle
 
 LINES = Path(__file__).with_name("problems.jsonl").read_text(encoding="utf-8").splitlines()
 CASES = {case["name"]: case for case in map(json.loads, LINES)}
-# Its two equations are solved numerically, so it has values but no formulas.
-NUMERICAL_ONLY = {"asymmetric-laplace-two-scales"}
 
 
 def close(value):
@@ -35,7 +33,6 @@ def test_the_answer_is_right(name):
     for parameter, points in answer.get("maximizers", {}).items():
         found = result["maximizers"][parameter]
         assert [min(found), max(found)] == close([min(points), max(points)])
-    if name not in NUMERICAL_ONLY:
-        for parameter in answer.get("exact", {}):
-            assert evaluate(result["exact"][parameter]) == close(answer["values"][parameter])
-        assert result["estimators"].keys() >= answer.get("estimators", {}).keys()
+    for parameter in answer.get("exact", {}):
+        assert evaluate(result["exact"][parameter]) == close(answer["values"][parameter])
+    assert result["estimators"].keys() >= answer.get("estimators", {}).keys()

@@ -48,6 +48,7 @@ def test_the_estimator_and_the_estimate(case):
     ("keys", "values"),
     [
         ({"likelihood": "t^7 (1 - t)^3", "parameters": "0 <= t <= 1"}, {"t": 0.7}),
+        ({"likelihood": "t^(-4) indicator(t >= 3)", "parameters": "t > 0"}, {"t": 3}),
         ({"model": "Geometric(p)", "data": [1, 3, 2, "x > 5"]}, {"p": 3 / 11}),
         ({"model": "Uniform(0, t)", "data": [1, 3, 2, "x > 5"]}, {"t": 20 / 3}),
         (
@@ -209,3 +210,10 @@ def test_many_censored_values_become_one_product():
     keys = {"model": "Exponential(mean=t)", "data": [3, 4, *(f"x > {c}" for c in range(1, 41))]}
     assert solved(**keys)["exact"] == {"t": "827/2"}
     assert "m = 40 observations that are known only as x > cⱼ" in text(**keys)
+
+
+def test_entangled_equations_are_solved_together():
+    keys = two_samples(("Poisson(a)", [1, 2]), ("Poisson(a + b)", [3, 5, 4]), ["a > 0", "b > 0"])
+    result = solved(**keys)
+    assert result["exact"] == {"a": "3/2", "b": "5/2"}
+    assert evaluate(result["estimators"]["b"], x=[1, 3], y=[7]) == pytest.approx(5)

@@ -13,6 +13,7 @@ from symmle.derive.maximum import (
     profile,
     smooth,
     support,
+    system,
     unions,
 )
 from symmle.derive.task import Finding, Task
@@ -24,11 +25,20 @@ _CLOSED_FORMS = (finite.maximize, integer.maximize, smooth.maximize, kinks.maxim
 
 def maximize(task: Task, bounds: Sequence[Node]) -> Finding | None:
     """`bounds` are the constraints and support conditions that the ranges do not express."""
-    return _closed_form(task, bounds, maximize) or numerical.maximize(task)
+    return _closed_form(task, bounds, maximize) or searched(task)
 
 
 def closed_only(task: Task, bounds: Sequence[Node]) -> Finding | None:
-    return _closed_form(task, bounds, closed_only)
+    """For a general sample, or for one unknown with the others fixed."""
+    finding = _closed_form(task, bounds, closed_only)
+    if finding is None and task.general and len(task.unknowns) > 1:
+        finding = searched(task)
+    return finding if finding and finding.exact else None
+
+
+def searched(task: Task) -> Finding | None:
+    finding = numerical.maximize(task)
+    return finding and system.refine(task, finding)
 
 
 def _closed_form(task: Task, bounds: Sequence[Node], rest: profile.Solver) -> Finding | None:

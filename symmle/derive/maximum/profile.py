@@ -76,6 +76,10 @@ def _usable(task: Task, finding: Finding) -> bool:
         return False
     values = [point[task.unknown] for point in finding.points]
     if any(value.has(*task.fixed) for value in values):
+        # A root of a quadratic in the others would put radicals all through the profile.
+        radicals = (b.argument(part, "sqrt") for part in list(walk(values[0]))[1:])
+        if any(radical and radical.has(*task.fixed) for radical in radicals):
+            return False
         return finding.outcome == "unique" and size(values[0]) <= _MAX_DEPENDENT
     return bool(values) or finding.outcome == "none"
 
