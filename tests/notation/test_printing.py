@@ -135,6 +135,13 @@ def test_what_numpy_cannot_evaluate_is_known():
     assert not evaluable(call("gamma", n))
 
 
+def test_the_deepest_formula_that_can_be_read_breaks_too():
+    node = k
+    for _ in range(40):
+        node = add(ONE, div(k, power(node, 2)))
+    assert len(wrap(Latex(Style()).box(node), 36, 36)) > 10
+
+
 def test_a_line_breaks_inside_brackets_without_left_and_right():
     printer = Latex(Style())
     long = mul(k, add(*[div(number(top), sub(theta, number(top))) for top in range(1, 15)]))

@@ -13,7 +13,7 @@ from random_trees import formula
 
 from symmle import OutputError
 from symmle.notation import build
-from symmle.notation.tree import ZERO, Add, Fn, Sym, Word
+from symmle.notation.tree import ZERO, Add, Cases, Fn, Matrix, Sym, Word
 from symmle.render.compose import compose
 from symmle.render.library import OURS, library
 from symmle.render.settings import Settings
@@ -179,6 +179,14 @@ def test_a_large_inline_formula_becomes_a_display(render):
     step = Step("solution", "inline", {"claim": Given(large), "remark": "too."})
     text = render(Derivation("unique", (step,)), to="markdown")
     assert re.search(r"Then\n\n\$\$\n\\frac.*\n\$\$\n\nholds, too\.", text)
+
+
+def test_no_markup_leaks_into_mathml(render):
+    half = build.div(theta, build.number(2))
+    shapes = [Matrix((half,) * 4, 2), Cases((half,), (build.rel(theta, "<", ZERO),), ZERO)]
+    step = Step("maximum", "shown", {"claim": [Given(shape) for shape in shapes]})
+    page = Page(render(Derivation("unique", (step,)), long_lines(), to="html", fragment=True))
+    assert re.findall(r"\\\w*|\dex|\dem", page.text) == []
 
 
 def test_blanks_hide_results_and_keep_what_is_given(render):

@@ -54,17 +54,26 @@ def row(boxes: Sequence[Box], binds: int) -> Box:
     return _joined(boxes, binds, lambda: boxes)
 
 
+class _Around(Struct):
+    before: tuple[Box, ...]
+    inner: Box
+    after: tuple[Box, ...]
+
+    def __call__(self) -> Sequence[Box]:
+        return enclose(self.before, self.inner, self.after)
+
+
 def glue(*boxes: Box, binds: int = ATOM) -> Box:
     """Boxes side by side, where a line may break only inside the widest."""
-    breakable = [box for box in boxes if box.pieces]
+    breakable = [at for at, box in enumerate(boxes) if box.pieces]
     if not breakable:
         return _joined(boxes, binds, None)
-    widest = max(breakable, key=lambda box: box.width)
-
-    def pieces() -> Sequence[Box]:
-        at = next(at for at, box in enumerate(boxes) if box is widest)
-        return enclose(boxes[:at], widest, boxes[at + 1 :])
-
+    at = max(breakable, key=lambda at: boxes[at].width)
+    before, widest, after = boxes[:at], boxes[at], boxes[at + 1 :]
+    if isinstance(inside := widest.pieces, _Around):  # one layer, however often a box is glued
+        pieces = _Around(before + inside.before, inside.inner, inside.after + after)
+    else:
+        pieces = _Around(before, widest, after)
     joined = _joined(boxes, binds, pieces)
     joined.stacked = widest.stacked
     return joined
@@ -92,8 +101,8 @@ def wrap(box: Box, first: float, rest: float) -> list[Box]:
         alone = piece.width + sum(sign.width for sign in lead)
         if piece.width > room:
             # A term starts its own line, but a coefficient is not left alone on one.
-            starts_line = piece.binds == SUM and lines[-1]
             orphans = room > _NEARLY_EMPTY * rest and not piece.stacked
+            starts_line = piece.binds == SUM and lines[-1] and not (orphans and alone > rest)
             if piece.pieces and not starts_line and (alone > rest or orphans or not lines[-1]):
                 parts = list(piece.pieces())
                 parts[0] = replace(parts[0], resume=piece.resume)

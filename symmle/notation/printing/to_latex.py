@@ -81,7 +81,10 @@ def _cut(text: str, box: Callable[[str], Box]) -> Callable[[], Sequence[Box]] | 
 
 
 class Latex(Typeset):
-    """`measure` is the width of the page, which a `cases` must fit without being broken."""
+    """`measure` is the width of the page, which a `cases` must fit without being broken.
+
+    `row_gap` follows the line break in a matrix of fractions; only TeX itself is sure to read it.
+    """
 
     SIGNS = {
         **{sign: Box(f" {sign} ", 1.23) for sign in "+-"},
@@ -128,9 +131,10 @@ class Latex(Typeset):
         "side-": Box("-", 0.78),
     }
 
-    def __init__(self, style: Style, measure: float = 36.0) -> None:
+    def __init__(self, style: Style, measure: float = 36.0, row_gap: str = "") -> None:
         super().__init__(style)
         self.measure = measure
+        self.row_gap = row_gap
 
     def finish(self, box: Box) -> str:
         return _NEEDS_SPACE.sub(" ", box.text).replace(_END, "").strip()
@@ -162,7 +166,7 @@ class Latex(Typeset):
     def accented(self, base: Box, accent: str) -> Box:
         if base.starts == "word":
             accent = "overline" if accent == "bar" else "wide" + accent
-        return replace(base, text=rf"\{accent}{{{base.text}}}")
+        return replace(base, text=rf"\{accent}{{{base.text}}}", pieces=None)
 
     def _scripted(self, base: Box, mark: str, script: Box) -> Box:
         attached = Box(mark + _script(script), _SCRIPT * script.width + 0.05)
@@ -278,7 +282,7 @@ class Latex(Typeset):
         tall = any(cell.height > FLAT for cells in rows for cell in cells)
         size = Box(r"\displaystyle " * tall, 0)
         cells = [[glue(size, cell) for cell in cells] for cells in rows]
-        box = self._environment("vmatrix" if determinant else "pmatrix", cells, "[2ex]" * tall)
+        box = self._environment("vmatrix" if determinant else "pmatrix", cells, self.row_gap * tall)
         listed = self.fence("[", self.inline(rows, ","), "]")
         box.pieces = lambda: [glue(_command("det", 1.6), listed) if determinant else listed]
         return box

@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from symmle.errors import OutputError
+from symmle.notation.printing import Style
 from symmle.notation.printing.boxes import wrap
+from symmle.notation.printing.to_latex import Latex
 from symmle.notation.tree import Node
 from symmle.render import blocks, tables
 from symmle.render.formats import tex_text
@@ -19,6 +21,9 @@ _ATTACHED = "\0"
 class Article(Writer):
     MACROS = "latex"
     MEASURE = 40.0  # 16 cm at 11 pt is 41.5 em
+
+    def printer_for(self, style: Style) -> Latex:
+        return Latex(style, self.MEASURE, row_gap="[2ex]")
 
     def escape(self, text: str) -> str:
         return tex_text.escape(text)
