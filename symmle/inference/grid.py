@@ -81,10 +81,18 @@ class _Cells:
 def _values(land: Landscape, column: int, most: int) -> list[Fraction]:
     if land.is_discrete(column):
         return land.members(column, most)
-    low, high = land.window(column, _SHOWN_DEPTH, spare=0.15 if len(land.free) == 1 else 0.0)
+    alone = len(land.free) == 1
+    low, high = land.window(column, _SHOWN_DEPTH if alone else _SHOWN_DEPTH / 2, 0.15 * alone)
+    # A long tail must not make the steps so wide that they miss the peak.
+    first, last = land.anchors[:, column].min(), land.anchors[:, column].max()
+    room = 3 * min(first - low, high - last)
+    if room > 0 and (low, high) != land.ends(column):
+        low, high = max(low, first - room), min(high, last + room)
     values = round_values(low, high, most)
-    if len(values) < most / 2:
-        values = round_values(low, high, most + 3)
+    if len(values) <= most / 2 + 0.5:
+        values = round_values(low, high, 2 * most)
+        nearest = sorted(values, key=lambda value: abs(value - (first + last) / 2))
+        values = sorted(nearest[:most])
     inside = (v for v in values if sets.contains(land.declared(column), b.number(v)) is not False)
     ends = set(land.ends(column)) - set(land.peaks[:, column])
     return [value for value in inside if float(value) not in ends]

@@ -27,6 +27,7 @@ _LEVEL = 1e-7  # heights this close count as equal
 _NOISY = 1e-5
 _CROWDED = 0.33  # the ratio of the spacings is 0.1 at a quadratic edge, and 1 on an escape
 _STRIDES = 3.0 ** np.arange(1, 4)
+_LONG_FALL = 500.0
 _MAX_BATCHES = 12
 
 
@@ -74,7 +75,9 @@ class Profile:
                 low = found.heights[row] < self.top - _LEVEL - 2 * found.blur[row]
                 if low and row and not self.alone:
                     break  # the guess may have been too bold
-                if found.blur[row] > _NOISY and not low:
+                # Far out, a value that is missing has only overflowed.
+                lost = found.heights[row] == -np.inf and logarithmic and sign * last[index] > far
+                if (lost and height >= self.top - _LEVEL) or (found.blur[row] > _NOISY and not low):
                     return True
                 self._keep(found.take([row]))
                 if found.heights[row] < self.top - depth:
@@ -155,6 +158,19 @@ class Profile:
             return 1 if self.heights[-1] > self.heights[0] else -1
         return 1 if self.open[1] else -1
 
+    def _ordinary(self, sign: int) -> Floats:
+        """Places on an endless rise, as early on it as it is steady."""
+        self._extend(self.points[::sign][0], -sign * self.step, depth=_LONG_FALL)
+        places, heights = sign * self.points[::sign, self.index], self.heights[::sign]
+        steady = (
+            np.isfinite(heights[:-1])
+            & (np.diff(heights) > -_LEVEL)
+            & (self.noise[::sign][:-1] < _NOISY)
+        )
+        first = places[np.flatnonzero(np.append(True, ~steady))[-1]]
+        first = max(first, min(math.log(10), places[-1] - 10))
+        return sign * np.linspace(first, min(places[-1], first + math.log(1e8)), len(_SHOWN_LEVELS))
+
     def escape(self) -> Escape:
         sign, index = self.direction, self.index
         rising = self.heights[::sign][-3:]
@@ -164,11 +180,10 @@ class Profile:
         )
         if endless and not self.ascent.surface.cheap and self.noise[::sign][-1] > _LEVEL / 100:
             raise Unsolved("the likelihood is still rising where rounding errors end the search")
-        deficits = self._depth(-sign) * _SHOWN_LEVELS
         if endless:
-            deficits = np.linspace(20, 2, len(deficits))
-            self._extend(self.points[::sign][0], -sign * self.step, depth=20)
-        points = self._guesses(self._crossings(-sign, deficits, 2))
+            points = self._guesses(self._ordinary(sign))
+        else:
+            points = self._guesses(self._crossings(-sign, self._depth(-sign) * _SHOWN_LEVELS, 2))
         sizes = distances(self.chart, points, index, sign)
         powers = np.unique(10.0 ** np.rint(np.log10(sizes)))
         options = (np.unique([significant(x, digits) for x in sizes]) for digits in range(1, 17))

@@ -41,6 +41,7 @@ class Starts:
         self.spreads = np.array([spread for spread in spreads if spread] or [1.0])
         self.scales = np.array([*self.spreads, *self.spreads, *(size for size in sizes if size)])
         self.reach = float(max(self.scales.max(), 1 / self.scales.min()))
+        self.far = 2 * float(np.log(self.reach)) + 8  # a logarithm beyond all ordinary values
 
     def _lengths(self, count: int) -> Floats:
         random, logs = self.random, np.log(self.scales)
@@ -116,8 +117,7 @@ class Starts:
             family[:, group] = np.where(random.random((kept, 1)) < 0.4, shuffled, family[:, group])
         family *= np.where(random.random((kept, size)) < 0.1, -1, 1)
         # A parent may lie far out on level ground, where no climber finds its way back.
-        typical = np.log(self.reach) * 2 + 4
-        anew = (random.random((kept, size)) < 0.3) | (logarithmic & (np.abs(family) > typical))
+        anew = (random.random((kept, size)) < 0.3) | (logarithmic & (np.abs(family) > self.far - 4))
         fresh = self.draw(kept * tried).reshape(kept, tried, size)
         options = np.where(anew[:, None], fresh, family[:, None])
         return options[rows, self.scores(options).argmax(axis=1)]

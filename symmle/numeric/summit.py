@@ -104,6 +104,10 @@ class Polisher:
         edges = self.edges(climber.at[0])
         directions = self.directions(climber)
         widths = np.linalg.norm(directions, axis=1)
+        chart = self.surface.chart
+        for symbol, formula in {**chart.tied, **edges}.items():
+            if formula.has(*chart.unknowns):
+                widths[chart.unknowns.index(symbol)] = widths.max() or 1.0
         start = self.start(climber.at[0])
         newton = self.newton(edges, self._base(np.inf if isolated else climber.noise[0]))
         anchors = self.surface.chart.place(climber.at).anchors[0]

@@ -62,6 +62,9 @@ def _rays(surface: Surface, bases: Floats, index: int, sign: int, depths: Floats
 def _bases(starts: Starts, summits: Floats, count: int) -> Floats:
     """The summits, and their like with locations exactly on observations and other values anew."""
     chart, random = starts.surface.chart, starts.random
+    # From a base that is itself far out, a ray may only lead back.
+    far = np.where(chart.logarithmic, starts.far, np.exp(starts.far))
+    summits = np.where(np.isfinite(summits), summits.clip(-far, far), summits)
     like = summits[np.arange(count) % len(summits)]
     points = np.where(random.random(like.shape) < 0.3, starts.draw(count, like), like)
     values = chart.place(points).values
@@ -72,7 +75,8 @@ def _bases(starts: Starts, summits: Floats, count: int) -> Floats:
     moved = chart.locate(np.select([kind < 0.4, kind < 0.7], [nearest, frequent], values))
     discrete = np.array([axis.discrete for axis in chart.axes])
     moved = np.where(np.isfinite(moved) & ~discrete, moved, points)
-    return np.unique(np.concatenate([summits, points, moved]), axis=0)
+    bases = np.unique(np.concatenate([summits, points, moved]), axis=0)
+    return np.asarray(bases[((np.abs(bases) <= far) | np.isinf(bases)).all(axis=1)])
 
 
 def spike(
@@ -165,7 +169,7 @@ def _straight(
     points = _decades(surface, base, index, sign)
     heights = surface.heights(points, careful=True)[0]
     # The spike may start behind a valley.
-    first = int(np.flatnonzero(np.append(True, np.diff(heights) <= 0))[-1])
+    first = int(np.where(heights > -np.inf, heights, np.inf)[:_SHOWN].argmin())
     last = max(first + _SHOWN, int(np.argmax(np.append(heights[:-1] > height + 1, True))) + 1)
     return escape(chart, points[max(first, last - _SHOWN) : last], index, sign, math.inf)
 

@@ -12,6 +12,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Literal
 
 from symmle.notation.printing import Style, latex, unicode
+from symmle.notation.tree import Sym
 from symmle.render.library import Library
 from symmle.results.figures import Axis, Bars, Figure, Line, Panel, Place
 
@@ -72,7 +73,12 @@ def image(figure: Figure, kind: Literal["png", "svg"], style: Style) -> bytes:
     from matplotlib.style import context
 
     count = len(figure.panels)
-    settings = {"font.size": 9, "svg.hashsalt": "symmle", "text.parse_math": False}
+    settings: dict[Any, Any] = {
+        "font.family": ["STIXGeneral", "DejaVu Sans"],
+        "font.size": 11,
+        "svg.hashsalt": "symmle",
+        "text.parse_math": False,
+    }
     with context(["default", settings]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a label in another script
         canvas = Canvas(figsize=(4.6 if count == 1 else 7.0, 2.9), layout="constrained")
@@ -98,4 +104,7 @@ def _draw(axes: Axes, panel: Panel, style: Style) -> None:
     for side, source in ((axes.xaxis, panel.x), (axes.yaxis, panel.y)):
         names = [unicode(name, style) for _, name in source.ticks]
         side.set_ticks([source.share(at) for at, _ in source.ticks], names)
-        side.set_label_text(unicode(source.label, style) if source.label else "")
+        if source.label:
+            side.set_label_text(unicode(source.label, style), style="italic")
+    if isinstance(panel.y.label, Sym):
+        axes.yaxis.label.set(rotation=0, horizontalalignment="right")

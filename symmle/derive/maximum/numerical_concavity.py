@@ -26,6 +26,7 @@ from symmle.notation.tree import (
     Node,
     Obs,
     Rel,
+    Relation,
     Stat,
     Sym,
     substitute,
@@ -56,10 +57,14 @@ def _falling(setting: Setting) -> Facts | None:
     assert isinstance(values, Interval)
     if not setting.seconds:
         return None
-    if setting.sign(setting.seconds[unknown, unknown]) is Sign.NEGATIVE:
-        negative = b.rel(setting.seconds[unknown, unknown], "<", ZERO)
-        shown = b.rel(slope(task, unknown, unknown), "<", ZERO)
-        return {"second": Given(shown), "checked": task.holds(negative)}
+    second = setting.seconds[unknown, unknown]
+    bend = setting.sign(second)
+    if bend is not None and bend in Sign.NONPOSITIVE:
+        relation: Relation = "<" if bend is Sign.NEGATIVE else "<="
+        shown = b.rel(slope(task, unknown, unknown), relation, ZERO)
+        return {"second": Given(shown), "checked": task.holds(b.rel(second, relation, ZERO))}
+    if any(isinstance(node, Stat) and node.has(unknown) for node in walk(second)):
+        return None
     gaps = [b.sub(unknown, values.low), b.sub(values.high, unknown)]
     gaps = [
         gap for gap, end in zip(gaps, (values.low, values.high), strict=True) if not infinite(end)
