@@ -26,7 +26,7 @@ from symmle.notation.tree import Scope, Sym
 from symmle.problem import declare
 from symmle.problem.records import Problem
 
-SOLUTIONS = Path(__file__).parents[1] / "tests" / "homework" / "solutions.toml"
+SOLUTIONS = Path(__file__).parents[1] / "tests" / "homework" / "solutions" / "habits.toml"
 CASES = list(tomllib.loads(SOLUTIONS.read_text(encoding="utf-8")).values())
 TEXTS = [(case, kind) for case in CASES for kind in ("txt", "md", "tex") if kind in case]
 FORMULAS = [f for case, kind in TEXTS for f in re.split(r"\$+|\n", case[kind]) if "=" in f]

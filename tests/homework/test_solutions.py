@@ -11,7 +11,11 @@ from symmle.errors import LimitError, NotationError
 from symmle.homework import check
 from symmle.problem import declare
 
-CASES = tomllib.loads((Path(__file__).parent / "solutions.toml").read_text(encoding="utf-8"))
+CASES = {
+    f"{path.stem}/{name}": case
+    for path in sorted(Path(__file__).with_name("solutions").glob("*.toml"))
+    for name, case in tomllib.loads(path.read_text(encoding="utf-8")).items()
+}
 POISSON = declare({"model": "Poisson(lambda)"})
 COIN = declare({"model": "Bernoulli(p)", "data": [1, 0, 0, 1, 1]})
 
@@ -99,7 +103,8 @@ def test_comments_and_code_are_skipped(name, skipped):
 
 
 def test_macros_keep_their_lines():
-    text = "\\newcommand{\\over}[2][n]{\n\\frac{#2}{#1}}\n\\def\\l{\\lambda}\n$\\hat\\l = \\over{\n\\sum x_i}$\n$\\l = \\over[2]{\\bar x}$"
+    text = "\\newcommand{\\over}[2][n]{\n\\frac{#2}{#1}}\n\\def\\l{\\lambda}\n"
+    text += "$\\hat\\l = \\over{\n\\sum x_i}$\n$\\l = \\over[2]{\\bar x}$"
     assert verdicts(text, name="a.tex") == [(4, "correct"), (6, "wrong")]
 
 
