@@ -28,7 +28,7 @@ _SEARCHED = 3
 
 
 class Answer(NamedTuple):
-    """A value that is a root but no maximizer. It is wrong only if the writer settles on it."""
+    """A root or an estimate of another kind. It is wrong only if the writer settles on it."""
 
     claim: int
     link: Link
@@ -94,17 +94,12 @@ class Answers:
         if found := self._restated(link, rights):
             return found
         found = best(self._root(link, head, right) for right in rights[:_SEARCHED])
-        if (
-            found
-            and found.verdict == "correct"
-            and len(values) == 1
-            and intent.is_final(link, self.bench)
-        ):
-            self.kept[symbol] = Answer(
-                claim,
-                replace(link, chain=replace(link.chain)),
-                self._fault(head, found.right or first, symbol),
-            )
+        is_kept = intent.is_substitute(link, self.bench) and symbol not in self.reached
+        if found:
+            is_kept = found.verdict == "correct" and intent.is_final(link, self.bench)
+        if is_kept and len(values) == 1:
+            fault = self._fault(head, (found and found.right) or first, symbol)
+            self.kept[symbol] = Answer(claim, replace(link, chain=replace(link.chain)), fault)
         if found or intent.is_tried(link, symbol, values, self.bench):
             return found or Outcome("given", first)
         if not self.bench.trials.searched:

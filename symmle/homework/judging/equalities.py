@@ -45,10 +45,10 @@ def equality(link: Link, left: Meaning, right: Meaning, equations: Equations) ->
         return Outcome("given", right)
     if not is_equation or _is_rewriting(link, left, equations):
         return _false_identity(link, left, right, glossary)
-    verdict, last = "follows" if equations.is_lost() else "wrong", equations.last()
-    return Outcome(
-        verdict, right, left, stage="solution", kind="equation", expected=last, source=last
-    )  # type: ignore[arg-type]
+    if equations.is_lost():
+        return Outcome("follows", right, left, stage="solution")
+    last = equations.last()
+    return Outcome("wrong", right, left, (), "solution", "equation", expected=last, source=last)
 
 
 def _at_estimate(link: Link, equations: Equations) -> Outcome | None:

@@ -20,6 +20,13 @@ def is_aside(link: Link, bench: Bench) -> bool:
     return bool(bench.problem.priors and is_plain and not re.search("MAP|map", name))
 
 
+def is_substitute(link: Link, bench: Bench) -> bool:
+    """Whether an estimate of another kind has the hat, and so is the answer unless one follows."""
+    statement, head = link.statement, link.chain.head
+    is_plain = _is_hatted(link, bench) and not re.search("MO?M|mo?m|tilde", head.text)
+    return is_plain and bool(cues.OTHER_ESTIMATE.search(f"{statement.lead} {statement.after}"))
+
+
 def is_final(link: Link, bench: Bench) -> bool:
     """Whether the value is offered as the estimate."""
     statement = link.statement

@@ -11,7 +11,7 @@ from symmle.homework.judging.chains import Chain, Link, Outcome
 from symmle.homework.judging.clauses import Clause
 from symmle.homework.judging.implied import hessian, implied_head
 from symmle.homework.judging.judge import Judge
-from symmle.homework.meaning import samples
+from symmle.homework.meaning import families
 from symmle.homework.meaning.terms import Term
 from symmle.homework.reading.statements import Solution
 from symmle.notation.reading import Names
@@ -77,14 +77,14 @@ class Walkthrough:
             terms = [Term.of(entries, terms[0].line, glossary), *terms[1:]]
         written = [term.written for term in terms if term.written]
         sizes = [len(m.entries) for m in written if isinstance(m, Matrix) and not m.determinant]
-        stems = {symbol.name.split("_")[0] for symbol in self.bench.unknowns if "_" in symbol.name}
-        index = next((i for node in written for i in samples.free_indices(node, stems)), None)
+        problem = self.bench.problem
+        index = next((i for node in written for i in families.free_indices(node, problem)), None)
         changes = []
         if len(sizes) > 1 and len(set(sizes)) == 1:
             changes = [partial(_entry, at=at) for at in range(sizes[0])]
         elif index:
-            numbers = samples.family(self.bench.unknowns)
-            changes = [partial(samples.numbered, index=index, number=k) for k in numbers]
+            numbers = families.numbers(problem)
+            changes = [partial(families.numbered, index=index, number=k) for k in numbers]
         yield from ([term.changed(change) for term in terms] for change in changes)
         if not changes:
             yield terms

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from symmle.errors import Unsolved
 from symmle.homework.meaning import samples
 from symmle.homework.meaning.guesses import is_constant_name
+from symmle.homework.meaning.probabilities import probability
 from symmle.homework.meaning.quantities import Quantity, differentiate
 from symmle.notation import build
 from symmle.notation.tree import (
@@ -129,16 +130,10 @@ def _named(node: Sym | Fn, resolver: Resolver) -> Application | None:
     at, variables = _arguments(node, formals, resolver)
     by = quantity.by + (variables or formals)[:1] * node.primes
     observed = [arg for arg in node.args + node.given if isinstance(arg, Obs)]
-    if (
-        observed
-        and quantity.is_objective
-        and len(resolver.problem.samples) == 1
-        and resolver.pick(node, 2)
-    ):
-        quantity, at = (
-            replace(quantity, base="density 0"),
-            at | {Sym(observed[0].column): observed[0]},
-        )
+    may_be_one = observed and quantity.is_objective and len(resolver.problem.samples) == 1
+    if may_be_one and resolver.pick(node, 2):  # L(θ; xᵢ) as one observation's part
+        quantity = replace(quantity, base="density 0")
+        at[Sym(observed[0].column)] = observed[0]
     return Application(replace(quantity, by=by), at)
 
 
@@ -182,13 +177,7 @@ def _arguments(
         if is_parameter(plain, bench.unknowns):
             variables.append(plain)
             at |= binding(plain, value) if plain != arg else {}
-        elif (
-            isinstance(arg, Sym)
-            and bench.varies(value)
-            and not isinstance(value, Sym)
-            and arg.name.split("_")[0] not in [u.name for u in bench.unknowns]
-            and len(value.leaves()) == 1
-        ):
+        elif isinstance(arg, Sym) and bench.varies(value) and len(value.leaves()) == 1:
             variables.append(value)  # another name for the parameter, such as τ = 1/σ²
         elif len(args) == len(formals):
             at |= binding(formals[place], value)
@@ -232,7 +221,7 @@ def applied(node: Fn, resolver: Resolver) -> Node:
     if node.name == "hat":
         return resolver.bench.hatted(resolver.resolve(node.args[0]))
     if _is_probability(node, resolver):
-        body = samples.probability(node, resolver)
+        body = probability(node, resolver)
         if node.primes:
             body = differentiate(body, samples.single(node.args[0]), resolver.bench.unknowns)
         rest = Fn(node.name, node.given or node.args[1:])

@@ -21,7 +21,7 @@ _KINDS = {
     "total": r"\bsum\b|total|add(?:s|ed)? up",
 }
 _PLAIN = re.compile(
-    r"number of (?:heads|tails|successes|failures|ones|zeros|zeroes|twos|observations|trials|tosses)"
+    r"number of (?:heads|tails|successes|failures|ones|zeroe?s|twos|observations|trials|tosses)"
     r"(?: (?:in|among|observed|seen|and|out of)\b|\W*$| ?[,.;$])|sample (?:size|mean|median)"
     r"|(?:sum|total|mean|average) of (?:all )?the (?:observations|data|values|counts)\b"
     r"|(?:largest|smallest) observation"

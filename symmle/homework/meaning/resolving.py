@@ -10,7 +10,7 @@ from collections.abc import Hashable, Iterator, Mapping
 from msgspec import Struct
 
 from symmle.errors import Unsolved
-from symmle.homework.meaning import calls, samples
+from symmle.homework.meaning import calls, probabilities, samples
 from symmle.homework.meaning.glossary import Glossary
 from symmle.homework.meaning.guesses import guesses, is_constant_name, is_counted_name
 from symmle.homework.meaning.quantities import Quantity, Version, differentiate
@@ -151,7 +151,7 @@ class Resolver:
             case Fn():
                 return calls.applied(node, self)
             case Moment():
-                return samples.moment(node, self)
+                return probabilities.moment(node, self)
             case Dots():
                 raise Unsolved("the terms that the dots stand for could not be told")
         return node.map(self.resolve)

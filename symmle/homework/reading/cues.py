@@ -59,7 +59,8 @@ REJECTING = re.compile(
     r"|moments?|unbiased|local|absurd|nonsense)\b"
 )
 OTHER_ESTIMATE = re.compile(
-    r"\b(?:moments?|unbiased (?:estimat|version)\w*|true value|start\w*|guess|initial)\b"
+    r"\b(?:moments?|unbiased (?:estimat|version)\w*|true value"
+    r"|starting (?:value|point)|guess|initial)\b"
 )
 WITHOUT_PRIOR = re.compile(
     r"\bwithout the prior|\blikelihood alone|\bmle\b|\bmaximum likelihood|\bflat prior"
@@ -77,10 +78,12 @@ SHAPE = re.compile(
     r"|second derivative|positive to negative)\b"
 )
 CUT_BEFORE = re.compile(
-    r"\b(?:times|over|plus|minus|twice|half|(?:derivative|log|root|sum|product|integral|square|number|inverse|reciprocal) of(?: the| all)?)$"
+    r"\b(?:times|over|plus|minus|twice|half"
+    r"|(?:derivative|log|root|sum|product|integral|square|number|inverse|reciprocal) of"
+    r"(?: the| all)?)$"
 )
 CUT_AFTER = re.compile(
-    r"(?:times|over|divided|plus|minus|squared|cubed|to the|multiplied|percent|sample|number|total)\b"
+    r"(?:times|over|divided|plus|minus|squared|cubed|to the|multiplied|percent|sample|number)\b"
 )
 NO_MAXIMUM = re.compile(
     r"\bno (?:\w+ ){0,2}?(?:mle|maximum|maximi[sz]er|estimat\w+)\b"
@@ -92,15 +95,9 @@ NUMERICALLY = re.compile(
     r"\bnumeric|\bclosed[ -]*form|\bno (?:explicit )?formula|\bnewton|\biterat"
 )
 ESTIMATE_IN_WORDS = re.compile(
-    r"(?:mle|estimat\w+|answer|\$)(?: of \$)? (?:is|equals) (?:(?:just|simply|therefore|thus|then) )?"
-    r"((?:the |any )?(?:sample |observed )?\w+(?: \w+)?)"
+    r"(?:mle|estimat\w+|answer|\$)(?: of \$)? (?:is|equals) "
+    r"(?:(?:just|simply|therefore|thus|then) )?((?:the |any )?(?:sample |observed )?\w+(?: \w+)?)"
 )
-
-
-def mentioned(prose: str) -> Subject | None:
-    """The last thing that the prose names."""
-    found = [*_SUBJECT.finditer(prose)]
-    return found[-1].lastgroup if found else None  # type: ignore[return-value]
 
 
 def stated(prose: str) -> Subject | None:
@@ -111,7 +108,7 @@ def stated(prose: str) -> Subject | None:
     lead = re.split(r"[,;:]|\b(?:and|so|then)\b", prose[: found[-1].start()])[-1]
     if _OTHER_THING.search(lead):
         is_slope = found[-1].lastgroup == "log" and re.search(r"derivative of(?: the)? ?$", lead)
-        return mentioned(lead) if is_slope else None
+        return ("curvature" if "second" in lead else "score") if is_slope else None
     return found[-1].lastgroup  # type: ignore[return-value]
 
 

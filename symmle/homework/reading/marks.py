@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from symmle.errors import LimitError
 from symmle.homework.reading.documents import Document, blank
 from symmle.homework.reading.words import English, tidy_prose
 from symmle.notation.reading.tokens import argument_end
 from symmle.notation.reading.vocabulary import ANNOTATIONS, BLANKS, SIGNS, TABLES
+
+MAX_DISPLAY = 50_000  # characters in one displayed block, or in one line of prose
 
 Kind = Literal["expression", "relation", "arrow", "comma", "row", "gap", "stop", "prose"]
 
@@ -44,22 +48,25 @@ _TOKEN = re.compile(
     r"|(?P<stop>(?<![.\\])\.(?=\s|$|\\(?:\\|q|end|label|tag|no))(?<!\\left\.)(?<!\\right\.))"
     rf"|\\[A-Za-z]+|\\.|\d,\d|{'|'.join(map(re.escape, _SYMBOLS))}|[()\[\]{{}}\n~]"
 )
-_DECORATION = re.compile(
-    r"\\(?:A?boxed|fbox|small|large|Large|footnotesize|displaystyle|mathbf|boldsymbol|underline)"
-    r"\s*(?=\{)|" + "|".join(re.escape(name) + r"\s*(?=\{)" for name in sorted(ANNOTATIONS, key=len, reverse=True))
-)  # fmt: skip
+_WRAPPERS = (
+    r"\\(?:A?boxed|fbox|small|[lL]arge|footnotesize|displaystyle|mathbf|boldsymbol|underline)"
+)
+_DECORATION = re.compile(rf"(?:{_WRAPPERS}|{'|'.join(map(re.escape, ANNOTATIONS))})\s*(?=\{{)")
 _UNSEEN = "|".join(re.escape(name) + "(?![a-z])" * name[-1].isalpha() for name in BLANKS)
 _EMPTY = re.compile(
     rf"(?:{_UNSEEN}|\\?\s|&|\{{\}}|\\(?:blacksquare|square|Box|hline)\b|\\right\.)*+"
 )
 _SENTENCE_END = re.compile(r"[.?!](?=\s|$)")
 _NEW_THOUGHT = re.compile(
-    r"[ \t]*(?:\n(?!\s*(?:[a-z]|\$\$|\\\[|\\begin|```))|\\item|\\[a-z]*(?:section|paragraph)|(?:\#+|\*|\d+[.)]) |- [A-Za-z$]{2})"
+    r"[ \t]*(?:\n(?!\s*(?:[a-z]|\$\$|\\\[|\\begin|```))"
+    r"|\\item|\\[a-z]*(?:section|paragraph)|(?:\#+|\*|\d+[.)]) |- [A-Za-z$]{2})"
 )
-_TABLE_ROW = re.compile(r"[ ]*\|.*\|.*\|[ ]*$", re.MULTILINE)
+_TABLE_ROW = re.compile(r"[ ]{0,3}\|(?:[ :$-]|[^|\n]*\|[^|\n]*\|[^|\n]*\|[ ]*$)", re.MULTILINE)
 _BREAK = r"(?:\\\\|[,:]|arrow|\\(?:iff|implies|quad|qquad))(?:\s|&|\\[,;])*"
 _AFTER_BREAK = re.compile(rf"{_BREAK}$")
 _SYSTEM_BRACE = re.compile(rf"((?:\A\s*|{_BREAK}))(\\left\s*\\\{{)(?=\s*\\begin)")
+_RELATION = re.compile("[=<>≤≥≈]")
+_LEADS_TO_BRACKET = re.compile(r"(?:\S|(?:\b[IP1]|[-+*/=·]|indicator) )$")
 _OPENING, _CLOSING = ("(", "[", "{", "\\{"), (")", "]", "}", "\\}")
 
 
@@ -87,6 +94,8 @@ def marks(document: Document, english: English) -> Iterator[Mark]:
 
 def _undecorated(text: str) -> str:
     """The formula without comments, labels, colours and boxes. No position changes."""
+    if len(text) > MAX_DISPLAY:
+        raise LimitError(f"one stretch of mathematics is longer than {MAX_DISPLAY:,} characters")
     text = re.sub(r"(?<![\\\d])%.*", lambda found: blank(found[0]), text)
     text = _SYSTEM_BRACE.sub(lambda found: found[1] + blank(found[2]), text)
     at = 0
@@ -99,7 +108,7 @@ def _undecorated(text: str) -> str:
             if not name.endswith(("set", "rel", "color")) or text[at : at + 1] != "{":
                 continue
         end = argument_end(text, at)
-        is_argument = text[:start].rstrip().endswith(("^", "_"))
+        is_argument = text[max(0, start - 3) : start].rstrip().endswith(("^", "_"))
         if not is_argument and (name in ANNOTATIONS or re.search(r"[=<>]|\\approx", text[at:end])):
             inner = text[at + 1 : end - 1]
             text = f"{text[:start]}{blank(text[start : at + 1])}{inner} {text[end:]}"
@@ -108,6 +117,8 @@ def _undecorated(text: str) -> str:
 
 def _mixed(line: str, offset: int, english: English) -> Iterator[Mark]:
     """One line of prose, with any mathematics that stands in it."""
+    if len(line) > MAX_DISPLAY:
+        raise LimitError(f"a line is longer than {MAX_DISPLAY:,} characters")
     words = list(english.words(line))
     cuts = [*words, *_asides(line, words)]
     at = 0
@@ -128,7 +139,8 @@ def _mixed(line: str, offset: int, english: English) -> Iterator[Mark]:
 
 
 def _asides(line: str, words: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
-    """The brackets that hold English, and so belong to the sentence."""
+    """The brackets that hold English or a whole statement, and so belong to the sentence."""
+    starts = [start for start, _ in words]
     opened: list[int] = []
     for found in re.finditer(r"[(\[)\]]", line):
         if found[0] in "([":
@@ -137,17 +149,13 @@ def _asides(line: str, words: list[tuple[int, int]]) -> Iterator[tuple[int, int]
             yield found.span()
         else:
             start = opened.pop()
-            inner = line[start : found.start()]
-            is_remark = line[max(0, start - 1) : start] in ("", " ") and re.search(
-                "[=<>≤≥≈]", inner
-            )
-            is_remark = is_remark and not re.search(
-                r"(?:\b[IP1]|[-+*/=·]|indicator) $", line[:start]
-            )
-            if is_remark or any(start < word < found.start() for word, _ in words):
+            has_word = bisect_left(starts, start) < bisect_left(starts, found.start())
+            stands_apart = not _LEADS_TO_BRACKET.search(line[max(0, start - 12) : start])
+            if has_word or (stands_apart and _RELATION.search(line, start, found.start())):
                 yield from ((start, start + 1), found.span())
+    equals = line.find("=")
     for start in opened:
-        if "=" not in line[:start] or any(word > start for word, _ in words):
+        if not 0 <= equals < start or (starts and starts[-1] > start):
             yield start, start + 1
 
 

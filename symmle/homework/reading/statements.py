@@ -29,8 +29,8 @@ class Side(Struct):
 class Statement(Struct, eq=False):
     """Sides with one relation between each two; or, if it `continues`, before each.
 
-    `before` and `after` are the prose next to it within its sentence, and `lead` and `rest` are the whole
-    sentence on each side, with `$` for a formula. `link` is the arrow that leads to it, if any.
+    `before` and `after` are the prose next to it within its sentence. `lead` and `rest` are the
+    whole sentence on each side, with `$` for a formula. `link` is the arrow that leads to it.
     """
 
     sides: list[Side]
@@ -103,13 +103,7 @@ class _Assembler:
                 self.close()
                 self.link = mark.text
             case "prose":
-                statement = self.open
-                if (
-                    statement
-                    and statement.relations == ["="]
-                    and len(statement.sides) == 1
-                    and not statement.continues
-                ):
+                if self.open and len(self.open.sides) == 1 and self.awaits_side(self.open):
                     self.prose(" be ")  # "let y = number of successes"
                 self.close()
                 self.prose(mark.text)

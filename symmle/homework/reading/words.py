@@ -26,6 +26,7 @@ _OPERAND = re.compile(
 _CONSTANT = re.compile(r"[Cc]onst(?:ants?)?")
 _NAMING = re.compile(r"_|'*(?:\([^()\n]*\))?\s*(?::?=|≈|∝)")
 _SUM = r"(?:[Σ∑Π∏]|\b(?:[Ss]um|SUM|[Pp]rod|PROD|[Pp]roduct))"
+_OF_FORMULA = r"(?: over i)? of(?: all)?(?: the)?(?= [^\sa-z]| [a-z][_i]| l[no])"
 _FROM_ONE = r"(?:from\s+)?[ijk]\s*=\s*1\s*(?:to|\.\.+|…|:|,\s*(?:\.\.\.|…)?,?|\^)\s*(?:[nN]|\d+)"
 
 # Plain ways to say what notation has a sign for. No replacement is longer than its phrase.
@@ -35,7 +36,7 @@ _PHRASES = [
         (rf"({_SUM})\s*_?\s*(?:[(\[{{]\s*{_FROM_ONE}\s*[)\]}}]|{_FROM_ONE})(?: of\b)?", r"\1"),
         (rf"({_SUM}\()\s*{_FROM_ONE}\s*[,;]", r"\1"),
         (rf",\s*{_FROM_ONE}\s*\)", ")"),
-        (rf"({_SUM}|\b(?:max|min|mean))(?:imum)?(?: over i)? of(?: all)?(?: the)?(?= [^\sa-z]| [a-z][_i]| l[no])", r"\1"),
+        (rf"({_SUM}|\b(?:max|min|mean))(?:imum)?{_OF_FORMULA}", r"\1"),
         (r"\b[Ll]og[- ]?[Ll]ik(?:elihood)?(?=\s*[=(∝])", "loglik"),
         (r"(?<=[A-Za-zα-ω])[-. ](hat|bar)\b", r"_\1"),
         (r"(?<=[\d)\w]) times (?=[\d(])", " * "),
@@ -114,10 +115,8 @@ class English:
             applies = _OPERAND.match(after) or (next_word and next_word[1] in self.names.stems)
             is_marked = any(kind in ("MARK", "INDEX") for _, (kind, _) in parts)
             return not (touches or is_marked or (is_operator and applies))
-        if (
-            _CONSTANT.fullmatch(word)
-            and touches
-            and (_LEFT_TOUCH.search(before) or not after.startswith(")"))
+        if _CONSTANT.fullmatch(word) and (
+            _LEFT_TOUCH.search(before) or (touches and after[0] != ")")
         ):
             return False
         if _NAMING.match(after) and not _LEFT_TOUCH.search(before):
