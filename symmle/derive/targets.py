@@ -49,6 +49,8 @@ def function_of(problem: Problem, target: Target) -> Function | None:
             raise Unsolved("a probability or a moment must concern one variable")
         law = Law(problem, samples[0])
         worked = law.moment(moment)
+        if not law.converges(worked):
+            raise Unsolved("a moment seems to be infinite")
         written[moment], values[moment] = law.written(moment), worked.value
         working.append((law.claim(worked), worked.conditions))
         if moment.op == "P":

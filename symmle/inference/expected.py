@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from fractions import Fraction
 from typing import Any
 
 from msgspec import Struct
@@ -23,6 +24,7 @@ from symmle.notation.tree import ONE, ZERO, Big, Cases, Deriv, Fn, Matrix, Momen
 from symmle.problem.likelihood import density_at, each, has_exact
 from symmle.results.claims import Given, Holds
 from symmle.results.steps import Step
+from symmle.verify.domains import constant
 
 MAX_PARAMETERS = 3
 _MAX_FORMULA = 60  # nodes
@@ -146,7 +148,7 @@ class _Observation:
 
 def expected(fit: Fit, heads: tuple[Fn, ...]) -> Expected:
     problem, free = fit.problem, fit.free
-    letter = fit.letter("I", "K", "M")
+    letter = fit.letter("I", "G", "Q")
     steps, shares = list[Step](), []
     for sample, head in zip(problem.samples, heads, strict=True):
         law = Law(problem, sample)
@@ -199,7 +201,9 @@ def _whole(fit: Fit, name: Fn, steps: list[Step], shares: list[tuple[Law, Square
         "name": name,
     }
     if fit.numeric and (found.closed or (len(shares) == 1 and not shares[0][0].sample.covariates)):
-        at = fit.domain.define({symbol: fit.hatted(symbol) for symbol in free})
+        # As numbers, since an expectation of a formula in statistics would be over whole samples.
+        values = {symbol: constant(fit.hatted(symbol), fit.domain) for symbol in free}
+        at = fit.domain.define({symbol: b.number(Fraction(x)) for symbol, x in values.items()})
         claim = b.rel(fit.hatted(name), "~=", matrices.decimals(found.total, at))
         facts["fitted"] = Holds(claim, at.define({fit.hatted(name): shown}))
     steps.append(Step("information", "information/total", facts))
@@ -216,7 +220,7 @@ def bounds(fit: Fit, found: Expected) -> dict[Sym, Node]:
 
 
 def cramer_rao(fit: Fit, found: Expected, least: dict[Sym, Node]) -> Step:
-    name = Fn(fit.letter("I", "K", "M").name, fit.free)
+    name = Fn(fit.letter("I", "G", "Q").name, fit.free)
     domain = fit.task.domain.define({name: found.total[0][0]})
     facts: dict[str, Any] = {"several": len(least) > 1, "name": name, "bounds": list(least.items())}
     if len(least) == 1:

@@ -120,7 +120,7 @@ def _pairs(law: Law, count: int) -> Iterator[tuple[Worked, Node]]:
         else:
             worked = law.expectation(b.power(sample.variable, order))
             statistic = mean(b.power(x, order))
-        if not worked.closed and not accepted(Holds(b.equal(*worked.lines), law.interior)):
+        if not law.converges(worked):
             return
         found += worked.value.has(*unknowns)
         yield worked, statistic

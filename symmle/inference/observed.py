@@ -15,6 +15,7 @@ from symmle.derive.model.law import accepted
 from symmle.derive.names import hat
 from symmle.derive.sums import linearize, separate
 from symmle.derive.targets import function_of
+from symmle.derive.task import Task
 from symmle.errors import Unsolved
 from symmle.inference import matrices, radicals
 from symmle.inference.fit import Fit, Irregular
@@ -92,16 +93,21 @@ class Observed(Struct, frozen=True, eq=False):
 def observe(fit: Fit) -> Observed:
     """Raises `Irregular` unless the log-likelihood is curved downward in every direction."""
     task = fit.task
-    scores = {symbol: score.differentiate(task, task.objective, symbol) for symbol in fit.free}
-
-    def entry(row: Sym, column: Sym) -> Node:
-        second = linearize(score.differentiate(task, scores[row], column), fit.free, task.domain)
-        return task.tidy(b.add(*map(b.neg, b.terms(second))))
-
-    formulas = matrices.symmetric(fit.free, entry)
+    try:
+        scores = {symbol: score.differentiate(task, task.objective, symbol) for symbol in fit.free}
+        formulas = matrices.symmetric(fit.free, lambda a, c: _negated_slope(task, scores[a], c))
+    except Unsolved:
+        # Calculus has no rule, as for ζ, and the evaluator differentiates numerically.
+        scores = {symbol: Deriv(task.objective, (symbol,)) for symbol in fit.free}
+        formulas = matrices.symmetric(fit.free, lambda *by: b.neg(Deriv(task.objective, by)))
     plain = matrices.mapped(formulas, fit.hatted)
     covariance = _covariance(fit, plain, list(scores.values())) if fit.numeric else None
     return Observed(fit, formulas, _at_estimate(fit, formulas, list(scores.values())), covariance)
+
+
+def _negated_slope(task: Task, node: Node, by: Sym) -> Node:
+    slope = linearize(score.differentiate(task, node, by), task.unknowns, task.domain)
+    return task.tidy(b.add(*map(b.neg, b.terms(slope))))
 
 
 def _covariance(fit: Fit, fitted: Square, scores: list[Node]) -> Floats:
@@ -208,7 +214,10 @@ def delta_method(observed: Observed, problem: Problem) -> list[Step]:
     """A standard error for each entry of `estimate`, from the problem with all its parameters."""
     fit, rows = observed.fit, []
     for target in problem.targets:
-        function = function_of(problem, target)
+        try:
+            function = function_of(problem, target)
+        except Unsolved:
+            continue  # the conclusion has said that there is no estimate
         if function is None or not function.formula.has(*problem.unknowns):
             continue
         formula = substitute(function.formula, fit.tied)
@@ -216,7 +225,7 @@ def delta_method(observed: Observed, problem: Problem) -> list[Step]:
         needed = [Holds(fit.hatted(condition), fit.domain) for condition in function.conditions]
         if not all(map(accepted, needed)) or (fit.numeric and not observed.error(formula) > 0):
             continue
-        name = Fn(fit.letter("g", "h", "G").name, fit.free)
+        name = Fn(fit.letter("tau", "eta", "phi").name, fit.free)
         domain = fit.task.domain.define({name: formula}).where(*function.conditions)
         slopes = [
             b.equal(

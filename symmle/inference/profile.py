@@ -20,7 +20,8 @@ from symmle.notation.rows import Floats
 from symmle.numeric.search import maximize
 from symmle.verify.domains import constant
 
-_MAX_STEPS = 60
+_MAX_STEPS = 40
+_MAX_HEIGHTS = 4000  # computed for one parameter, so that giving up is quick
 _MAX_JUMPS = 6  # from one local maximum of the other parameters to a higher one
 _TOLERANCE = 1e-9  # in standard errors
 _LEVEL = 1e-5  # heights this close are equal
@@ -38,6 +39,7 @@ class Profile:
         ranges = (sets.membership(*entry) for entry in self.objective.ranges.items())
         self.conditions = [*ranges, *self.objective.conditions]
         self.centre = np.array([constant(hat(symbol), fit.domain) for symbol in fit.free])
+        self.effort = 0
         self.top = self.height(self.centre)
         self.error = math.sqrt(covariance[index, index])
         # Along `drift` the quadratic approximation is highest, and across `axes` it is round.
@@ -48,6 +50,9 @@ class Profile:
         self.axes[others] = np.linalg.cholesky(conditional[np.ix_(others, others)])
 
     def height(self, point: Floats) -> float:
+        self.effort += 1
+        if self.effort > _MAX_HEIGHTS:
+            raise Unsolved("the profile likelihood could not be followed to its end")
         at = self.evaluator.bind(dict(zip(self.objective.unknowns, point.tolist(), strict=True)))
         inside = all(at.holds(condition) for condition in self.conditions)
         found = float(at.value(self.objective.body)) if inside else math.nan
@@ -83,7 +88,7 @@ class Profile:
             if self.height(there) < floor:
                 root = brentq(excess, inner, outer, xtol=_TOLERANCE * self.error)
                 return self._climbed(start, root)
-            start, step = there, 1.5 * step
+            start, step = there, 2 * step
         return None
 
     def _climbed(self, start: Floats, value: float) -> Floats:

@@ -2,6 +2,7 @@
 
 import math
 
+import mpmath
 import numpy as np
 import pytest
 from scipy import optimize, stats
@@ -161,3 +162,10 @@ def test_a_model_without_moments_keeps_its_derivation():
 
 def test_a_moment_estimator_is_not_equated_with_an_mle_that_has_no_formula():
     assert facts("moments/compared", "moments", model="Gamma(shape=a, rate=b)") == []
+
+
+def test_information_without_a_rule_for_the_derivative():
+    found = symmle.derive(model="Zipf(s)", data=[1, 1, 2, 1, 3, 1, 7, 1], extras="information")
+    s = float(found.estimates["s"])
+    curvature = mpmath.diff(lambda s: 8 * mpmath.log(mpmath.zeta(s)), s, 2)
+    assert found.standard_errors == {"s": pytest.approx(float(curvature) ** -0.5, rel=1e-7)}

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import cached_property
 
+import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -43,6 +44,7 @@ from symmle.problem.likelihood import density_at
 from symmle.problem.records import Problem, Sample
 from symmle.results.claims import Domain, Holds, SampleSpace
 from symmle.verify import judge
+from symmle.verify.cloud import cloud_of
 from symmle.verify.domains import domain_of
 from symmle.verify.signs import proves
 
@@ -98,6 +100,13 @@ class Law(Struct, frozen=True, eq=False, dict=True):
     def claim(self, worked: Worked) -> Holds:
         lines = worked.lines if len(worked.lines) > 1 else worked.lines * 2
         return Holds(b.equal(*lines), self.interior.where(*worked.conditions))
+
+    def converges(self, worked: Worked) -> bool:
+        """Whether floats find a value somewhere. They give up on a divergent integral at once."""
+        if worked.closed:
+            return True
+        with np.errstate(all="ignore"):
+            return bool(np.isfinite(cloud_of(self.interior).at.value(worked.value)).any())
 
     def values(self, condition: Node) -> Node:
         """The part of the support that meets a condition on the variable."""
