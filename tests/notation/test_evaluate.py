@@ -138,6 +138,15 @@ def test_derivatives(body, by, expected):
     both(Deriv(tree(body), by), Point({U: 0.95, T: 2.0}, {SCOPE: ROWS}), expected, rel=1e-7)
 
 
+@pytest.mark.parametrize(("name", "order"), [("digamma", 0), ("trigamma", 1)])
+def test_polygamma_agrees_with_scipy(name, order):
+    from scipy.special import polygamma
+
+    t = np.geomspace(1e-8, 1e12, 200)
+    found = value(tree(f"{name}(t)"), Point({T: t}))
+    assert found == pytest.approx(polygamma(order, t), rel=1e-13, abs=0)
+
+
 def test_moments():
     point = Point({T: 2.0}, laws={SCOPE: Law(tree("t exp(-t x)"), POSITIVE)})
     for text, expected in (("E[x]", 1 / 2), ("Var(x)", 1 / 4), ("P(x > 3)", math.exp(-6))):

@@ -5,14 +5,15 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable
 from fractions import Fraction
-from functools import partial, reduce
+from functools import lru_cache, partial, reduce
 
 import numpy as np
 
-from symmle.notation.evaluate.arithmetic import Array, Balls
-from symmle.notation.evaluate.frame import Frame, RowFrame, rule
+from symmle.notation.evaluate.arithmetic import Arithmetic, Array, Balls
+from symmle.notation.evaluate.frame import Frame, RowFrame, reads, rule
 from symmle.notation.evaluate.logspace import absorbs, signed_log
-from symmle.notation.evaluate.point import Unvalued
+from symmle.notation.evaluate.point import Point, Unvalued
+from symmle.notation.rows import Rows
 from symmle.notation.tree import (
     ONE,
     Add,
@@ -201,6 +202,33 @@ def _statistic(node: Stat, frame: Frame) -> Array:
         return frame(frame.point.definitions[node])
     if not frame.point.has_rows(node.scope):
         return frame(summarized(node, frame))
+    point = frame.point
+    if point.is_large and not isinstance(frame.arithmetic, Balls) and _holds_only_data(node, point):
+        known = _of_table(node, point.sample(node.scope.columns[0])[1])
+        if known is not None:
+            return known
+    return _over_rows(node, frame)
+
+
+def _holds_only_data(node: Stat, point: Point) -> bool:
+    return all(
+        isinstance(part, Stat) and part.scope == node.scope and part not in point.definitions
+        for part in reads(node)
+    )
+
+
+@lru_cache(maxsize=32)
+def _of_table(node: Stat, rows: Rows) -> Array | None:
+    """A statistic of a large table, computed once for all domains; None after a spill."""
+    numbers = Arithmetic()
+    with numbers.working():
+        found = _over_rows(
+            node, Frame(Point(rows={node.scope: rows}), numbers, rows.weights.ndim - 1)
+        )
+    return None if numbers.singular else found
+
+
+def _over_rows(node: Stat, frame: Frame) -> Array:
     numbers = frame.arithmetic
     if node.op == "median":
         rows = frame.rows(node.scope)

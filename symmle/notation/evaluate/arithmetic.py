@@ -22,6 +22,8 @@ Array = Any  # an array or a scalar of either arithmetic
 
 _UNFLAGGED = ("Phi", "besseli")  # these overflow or underflow without telling NumPy
 _TIE = 1e-13  # floats this close, relatively, differ only by rounding
+_BERNOULLI = np.array([1 / 6, -1 / 30, 1 / 42, -1 / 30, 5 / 66, -691 / 2730])
+_SHIFT = 12
 _HUGE = 1e308
 _VAGUE = 1e-6  # a wider ball around 0 tells nothing
 
@@ -83,6 +85,18 @@ def special(name: str, *args: Array) -> Array:
     return getattr(scipy.special, name)(*args)
 
 
+def _psi(order: int, x: Array) -> Array:
+    """Digamma or trigamma, for x > 0 without SciPy: a recurrence, then Stirling's series."""
+    if np.any(x <= 0):
+        return special("polygamma", order, x)
+    passed = sum((x + k) ** -(order + 1.0) for k in range(_SHIFT))
+    x = x + _SHIFT
+    if order:
+        return passed + (np.polyval(_BERNOULLI[::-1], x**-2.0) / x**2 + 1 + 0.5 / x) / x
+    series = np.polyval((_BERNOULLI / np.arange(2, 14, 2))[::-1], x**-2.0) / x**2
+    return np.log(x) - 0.5 / x - series - passed
+
+
 def _floor(x: Array) -> Array:
     """0.3/0.1 is 3, though its float is just below."""
     nearest = np.rint(x)
@@ -103,8 +117,8 @@ _FLOAT: dict[str, Callable[..., Array]] = {
     "beta": _beta,
     "erf": partial(_each, math.erf),
     "Phi": lambda x: _each(math.erfc, -x / math.sqrt(2)) / 2,
-    "digamma": partial(special, "digamma"),
-    "trigamma": partial(special, "polygamma", 1),
+    "digamma": partial(_psi, 0),
+    "trigamma": partial(_psi, 1),
     "polygamma": partial(special, "polygamma"),
     "zeta": partial(special, "zeta"),
     "besseli": partial(special, "iv"),
