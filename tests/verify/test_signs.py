@@ -5,9 +5,11 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from flint import arb
 
 from symmle.notation import build as b
 from symmle.notation import evaluate, sets
+from symmle.notation.order import infinite
 from symmle.notation.reading import Names, read
 from symmle.notation.rows import Rows
 from symmle.notation.tree import (
@@ -26,8 +28,9 @@ from symmle.notation.tree import (
     walk,
 )
 from symmle.results.claims import Domain, SampleSpace
+from symmle.verify.asymptotics import leading_limit
 from symmle.verify.limits import limit
-from symmle.verify.signs import Sign, proves, sign
+from symmle.verify.signs import Sign, balls, prover_of, proves, sign
 
 SCOPE = Scope(("x",))
 NAMES = Names(tuple(map(Sym, ["t", "a", "c", "k", "n", "N", "x"])), (SCOPE,), functions=("L",))
@@ -249,3 +252,29 @@ def test_a_long_table_is_bounded_in_floats():
     ):
         assert proves(read(text, NAMES), where)
     assert not proves(read("mean(x) != 250.05", NAMES), where)
+
+
+def check_random_limit(seed):
+    """Whether a limit was found; fails unless exact values near the end move towards it."""
+    rng, t = random.Random(seed), Sym("t")
+    node = random_formula(rng, [t], 3)
+    to, side, near = rng.choice(
+        [
+            (INF, "-", [10**k for k in (4, 12)]),
+            *((b.number(a), "+", [a + Fraction(1, 10**k) for k in (4, 12)]) for a in (0, 1)),
+        ]
+    )
+    found = leading_limit(node, t, to, side, prover_of(Domain()))
+    far, close = (balls.enclose(node, {}, {t: balls.rational(point)}) for point in near)
+    if found is None or not all(arb(value).rel_one_accuracy_bits() > 60 for value in (far, close)):
+        return False
+    if infinite(found):
+        assert (close - far) * infinite(found) > 0, seed
+    else:
+        target = arb(balls.enclose(found, {}))
+        assert not abs(close - target) > abs(far - target) / 1.1 + 1e-15, seed
+    return True
+
+
+def test_values_move_towards_a_limit():
+    assert sum(map(check_random_limit, range(150))) > 70

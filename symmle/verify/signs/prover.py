@@ -66,6 +66,7 @@ class Prover:
         self.fresh_index = f"#{len(domain.conditions)}"
         self._sizes = {space.scope.size for space in domain.samples}
         self.unfold = Unfolder(meanings(domain))
+        self._open_sets: set[Node] = set()
         self._cut_short: set[Node] = set()
         self._signs: dict[Node, Sign] = {}
         self._polynomials: Polynomials | None = None
@@ -155,8 +156,13 @@ class Prover:
         if not isinstance(values, tree.Integers | tree.Finite):
             return False
         members = values.items if isinstance(values, tree.Finite) else [sets.anchor(values)]
-        with self.work as allowed:
-            return allowed and all(self.is_integer(self.unfold(member)) for member in members)
+        # N ≥ max xᵢ and −N ≤ xᵢ ≤ N lead back to each other, and both are sets of integers.
+        if values in self._open_sets:
+            return isinstance(values, tree.Integers)
+        self._open_sets.add(values)
+        found = all(self.is_integer(self.unfold(member)) for member in members)
+        self._open_sets.remove(values)
+        return found
 
     @property
     def polynomials(self) -> Polynomials:
