@@ -14,7 +14,7 @@ from symmle.notation.order import infinite
 from symmle.notation.rational import Ring
 from symmle.notation.sets import membership
 from symmle.notation.tidy import tidy
-from symmle.notation.tree import (
+from symmle.notation.tree import Div, ZERO, (
     Add,
     Call,
     In,
@@ -139,12 +139,30 @@ def _zeros(formula: Node, unknown: Sym, domain: Domain) -> Iterator[Node]:
         if not atoms or sign(node, domain).strict:
             continue
         parts = ring.coefficients(factor, atoms[0])
-        if len(atoms) > 1 or len(parts) != 2:
+        if len(atoms) > 1 or len(parts) > 3:
             raise Undecided
-        root = inverse(atoms[0], ring.factored(-parts[0], parts[1]), unknown)
-        if root is None:
-            raise Undecided
-        yield tidy(_cancelled(root))
+        if len(parts) == 2:
+            values = [ring.factored(-parts[0], parts[1])]
+        else:
+            middle = ring.factored(-parts[1], 2 * parts[2]) if parts[1] else ZERO
+            half = b.sqrt(ring.factored(parts[1] ** 2 - 4 * parts[0] * parts[2], 4 * parts[2] ** 2))
+            values = [b.sub(middle, half), b.add(middle, half)]
+        for value in values:
+            if (root := inverse(atoms[0], value, unknown)) is None:
+                raise Undecided
+            yield tidy(_cancelled(root))
+
+
+def exists(place: Node, domain: Domain) -> bool:
+    """Whether a formula for a break has a value: ln xᵢ has none where xᵢ ≤ 0."""
+    if not all(exists(child, domain) for child in place.children()):
+        return False
+    match place:
+        case Call("sqrt" | "log" as name, (arg,)):
+            return truth(b.rel(arg, ">" if name == "log" else ">=", ZERO), domain)
+        case Div(_, bottom):
+            return truth(b.rel(bottom, "!=", ZERO), domain)
+    return True
 
 
 def _cancelled(node: Node) -> Node:

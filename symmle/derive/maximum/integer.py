@@ -11,7 +11,8 @@ from symmle.derive.assuming import Decider, Undecided
 from symmle.derive.chains import chain
 from symmle.derive.forms import oriented, recognized
 from symmle.derive.logs import expanded
-from symmle.derive.maximum import finite, heights, neighbours, ratios, smooth
+from symmle.derive.maximum import finite, heights, neighbours, ratios
+from symmle.derive.maximum.roughness import is_smooth
 from symmle.derive.sums import separate
 from symmle.derive.task import Finding, Task
 from symmle.derive.values import approximation, with_numbers
@@ -374,7 +375,7 @@ def _by_tail(task: Task) -> Finding:
     steps = _Steps(task)
     slope = (
         derivative(task.objective, task.unknown)
-        if smooth.is_smooth(task.objective, task.unknown)
+        if is_smooth(task.objective, task.unknown)
         else None
     )
     for width in (4, 11, 40, 200, _MAX_SCANNED):

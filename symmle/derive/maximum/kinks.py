@@ -14,6 +14,7 @@ from symmle.derive.chains import chain
 from symmle.derive.maximum import heights, medians, piecewise, smooth
 from symmle.derive.maximum.branches import breaks, taken, truth
 from symmle.derive.maximum.pieces import Pieces, convex_terms, curvature, merged
+from symmle.derive.maximum.roughness import is_smooth
 from symmle.derive.task import Finding, Task
 from symmle.derive.values import approximation
 from symmle.errors import Unsolved
@@ -30,7 +31,7 @@ _MAX_PIECES = 60  # that are argued one by one
 
 
 def maximize(task: Task) -> Finding | None:
-    if not isinstance(task.range, Interval) or smooth.is_smooth(task.objective, task.unknown):
+    if not isinstance(task.range, Interval) or is_smooth(task.objective, task.unknown):
         return None
     for way in (medians.maximize, _general if task.general or task.fixed else _observed):
         with suppress(Undecided, Unsolved, ZeroDivisionError):
@@ -55,7 +56,7 @@ def _is_concave(task: Task, pieces: Pieces) -> bool:
 def _general(task: Task) -> Finding:
     """Without data, all that can be said of convex pieces is where to look."""
     unknown, domain = task.unknown, task.inside().domain
-    rough = [part for part in merged(task) if not smooth.is_smooth(part, unknown)]
+    rough = [part for part in merged(task) if not is_smooth(part, unknown)]
     if len(rough) == 1 and not isinstance(rough[0], Stat):
         return _two_sides(task, rough[0])
     if task.fixed or len(rough) != 1 or not isinstance(total := rough[0], Stat):

@@ -11,7 +11,7 @@ import numpy as np
 from msgspec import Struct
 
 from symmle.derive.assuming import Undecided
-from symmle.derive.maximum.branches import branches, breaks, truth
+from symmle.derive.maximum.branches import branches, breaks, exists, truth
 from symmle.derive.maximum.heights import enclosure
 from symmle.derive.names import fresh
 from symmle.derive.sums import statistics, varies
@@ -131,6 +131,8 @@ def _slopes(total: Stat, task: Task) -> _Loss:
     unknown = task.unknown
     kinks = breaks(total.body, unknown, task.domain)
     if len(kinks) != 1 or not varies(kink := kinks[0]) or kink.has(*task.fixed):
+        raise Undecided
+    if not exists(kink, task.domain):
         raise Undecided
     formulas = []
     for relation in ("<", ">"):

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from symmle.derive.assuming import Undecided
 from symmle.derive.chains import chain
 from symmle.derive.maximum import heights, kinks, smooth
+from symmle.derive.maximum.roughness import is_smooth
 from symmle.derive.score import differentiate
 from symmle.derive.task import Finding, Task
 from symmle.derive.values import approximation
@@ -20,7 +21,7 @@ from symmle.verify.signs import Sign
 
 def bend(task: Task) -> Sign:
     """The sign of the objective's second derivative, between the integers too."""
-    if not smooth.is_smooth(task.objective, task.unknown):
+    if not is_smooth(task.objective, task.unknown):
         return Sign.ANY
     relaxed = task.within(sets.ends(task.range))
     slope = differentiate(relaxed, task.objective, task.unknown)
@@ -52,7 +53,7 @@ def maximize(task: Task) -> Finding:
 
 def _single_peak(task: Task) -> Finding:
     """The maximum over an interval, if the objective rises up to it and falls after it."""
-    if not smooth.is_smooth(task.objective, task.unknown):
+    if not is_smooth(task.objective, task.unknown):
         free: Finding | None = kinks.unimodal(task)
     elif (
         (free := smooth.maximize(task))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from functools import cached_property
 
@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from symmle.derive.assuming import Undecided
 from symmle.derive.logs import expanded
 from symmle.derive.maximum import heights
-from symmle.derive.maximum.branches import branches, breaks, is_possible, taken, truth
-from symmle.derive.maximum.smooth import is_smooth
+from symmle.derive.maximum.branches import branches, breaks, exists, is_possible, taken, truth
+from symmle.derive.maximum.roughness import is_smooth
 from symmle.derive.sums import statistics
 from symmle.derive.task import Task
 from symmle.derive.values import with_numbers
@@ -145,13 +145,16 @@ class Pieces:
             places = breaks(part.body, unknown, domain)
             for row, weight in enumerate(rows.weights):
                 values = balls.row_of(rows, part.scope, row)
-                own = [self._number(balls.bind(place, values)) for place in places]
+                own = self._numbers(balls.bind(place, values) for place in places)
                 yield b.mul(b.number(int(weight)), balls.bind(part.body, values)), own
         else:
             listed = written_out(part, domain)
             if any(not is_smooth(s, unknown) for s in statistics(listed)):
                 raise Undecided
-            yield listed, [self._number(place) for place in breaks(listed, unknown, domain)]
+            yield listed, self._numbers(breaks(listed, unknown, domain))
+
+    def _numbers(self, places: Iterable[Node]) -> list[Node]:
+        return [self._number(place) for place in places if exists(place, self.task.domain)]
 
     def _number(self, node: Node) -> Node:
         value = heights.enclosure(node, self.task.domain)

@@ -13,7 +13,7 @@ from symmle.derive.assuming import Undecided
 from symmle.derive.chains import chain
 from symmle.derive.maximum import heights, smooth
 from symmle.derive.maximum.heights import Height
-from symmle.derive.maximum.pieces import Pieces, convex_terms
+from symmle.derive.maximum.pieces import MAX_ROWS, Pieces, convex_terms
 from symmle.derive.task import Finding, Task
 from symmle.derive.values import exact_value, with_numbers
 from symmle.notation import evaluate, sets
@@ -23,7 +23,7 @@ from symmle.notation.tree import ZERO, Finite, Fn, Interval, Limit, Node, Relati
 from symmle.results.steps import Step, Table
 from symmle.verify.domains import point_of
 from symmle.verify.limits import limit
-from symmle.verify.signs import Sign, balls
+from symmle.verify.signs import Sign, balls, written_out
 
 MAX_SLOPE = 40  # nodes, for a formula to be shown
 _MEASURED = 12  # of many candidates, the greatest by floating point
@@ -80,9 +80,7 @@ def _end(task: Task, pieces: Pieces, k: int, upper: bool) -> Height:
     there = _at_cut(task, pieces, cut)
     if there in heights.highest(task, [near, there]):
         return there
-    # On which side of a jump a density's own value lies is a convention, as for its support.
-    samples = task.problem.samples
-    near.attained = inner and bool(samples) and not any(sample.discrete for sample in samples)
+    near.attained = inner and _is_density(task)
     return near
 
 
@@ -153,6 +151,23 @@ def _peaks(task: Task, part: Task, slope: Node) -> Iterator[Height]:
         yield heights.measured(place, Fn(task.head.name, (place,)), value, task)
 
 
+def _drops(task: Task, level: Node, end: Node) -> bool:
+    """Whether the objective is lower exactly at an end of a constant piece."""
+    if infinite(end) or sets.contains(task.range, end) is False:
+        return False
+    there = written_out(task.objective, task.domain, MAX_ROWS)
+    gap = task.sign(b.sub(heights.at(there, task, end), level))
+    if gap is not Sign.ZERO and not _is_density(task):
+        raise Undecided
+    return gap is not Sign.ZERO
+
+
+def _is_density(task: Task) -> bool:
+    """On which side of a jump a density's own value lies is a convention, as for its support."""
+    samples = task.problem.samples
+    return bool(samples) and not any(sample.discrete for sample in samples)
+
+
 def _decide(
     task: Task,
     found: list[Height],
@@ -177,12 +192,13 @@ def _decide(
         **heights.table(task, found, best),
         "places": places,
         "stretch": bool(stretches),
-        "closed": any(h.attained and isinstance(h.symbol, Limit) for h in best),
+        "closed": any(h.attained and isinstance(h.symbol, Limit) for h in best)
+        or (bool(stretches) and any(_drops(task, best[0].formula, end) for end in places)),
     }
     return Finding(
         "none" if not places else "many" if places[1:] else "unique",
         (Step("maximum", rule, opening), Step("maximum", "maximum/heights", facts)),
         tuple({task.unknown: place} for place in places),
         interval=bool(stretches),
-        attained=not facts["closed"] and not (stretches and not opening["continuous"]),
+        attained=not facts["closed"],
     )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from fractions import Fraction
 from functools import lru_cache, reduce
-from math import comb, factorial, fsum
+from math import comb, factorial
 from typing import Any
 
 import numpy as np
@@ -148,9 +148,13 @@ def row_of(rows: Rows, scope: Scope, row: int) -> dict[Node, Node]:
 def _ordered(rows: Rows, column: str, position: int) -> fmpq:
     if not 1 <= position <= rows.size:
         raise ValueError(position)
-    order = np.argsort(rows.columns[column], kind="stable").tolist()
+    values = rows.columns[column]
     if rows.exact is not None:
-        order.sort(key=rows.exact[column].__getitem__)
+        order = np.array(sorted(range(len(values)), key=rows.exact[column].__getitem__))
+    elif position in (1, rows.size) and rows.weights.all():
+        return entry(rows, column, int(values.argmin() if position == 1 else values.argmax()))
+    else:
+        order = np.argsort(values)
     return entry(rows, column, order[int(np.searchsorted(rows.weights[order].cumsum(), position))])
 
 
@@ -200,11 +204,13 @@ def _bulk(
     rest = np.flatnonzero(~done & (rows.weights > 0))
     if argument(body, "indicator"):
         return fmpq(int(rows.weights[done] @ low[done])), rest
-    terms = columns.widened(low[done] * rows.weights[done], high[done] * rows.weights[done])
-    least, most = columns.widened(*(np.array(fsum(edge.tolist())) for edge in terms))
-    total = arb(float(least)).union(arb(float(most)))
+    weights, low, high = rows.weights[done], low[done], high[done]
+    # In any order of adding, the rounding error is below this.
+    error = (len(weights) + 2) * 2.0**-52 * (weights @ np.maximum(-low, high))
+    total = arb(float(weights @ low - error)).union(arb(float(weights @ high + error)))
     whole = isinstance(body, Obs) and (rows.columns[body.column] % 1 == 0).all()
-    return fmpq(total.unique_fmpz()) if whole and total.rad() < 0.25 else total, rest
+    integer = total.unique_fmpz() if whole else None
+    return total if integer is None else fmpq(integer), rest
 
 
 def _reduced(op: str, parts: list[Value], weights: list[int]) -> Value:
