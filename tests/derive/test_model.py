@@ -136,3 +136,10 @@ def test_the_letter_of_the_density_avoids_the_problems_own():
 def test_all_the_data_can_be_asked_for():
     [sample] = declare({"model": "Exponential(mean=a)", "data": np.arange(1, 201)}).samples
     assert len(data(sample, whole=True)[0].facts["listed"]) == 200
+
+
+def test_a_short_tail_of_a_known_length_is_summed_directly():
+    keys = {"model": "Binomial(m, a)", "known": "m = 10", "data": [3, "x >= 8"]}
+    [[found]] = established(**keys).probabilities
+    assert at(found, a=0.6, m=10.0) == pytest.approx(stats.binom(10, 0.6).sf(7))
+    assert "P(X = 0)" not in text(**keys)

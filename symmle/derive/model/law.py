@@ -82,6 +82,16 @@ class Law(Struct, frozen=True, eq=False, dict=True):
         return {quantity.symbol: quantity.range for quantity in quantities} | dict(self.extra)
 
     @cached_property
+    def known(self) -> dict[Sym, Node]:
+        return {q.symbol: q.value for q in self.problem.known if q.value is not None}
+
+    @cached_property
+    def countable(self) -> Node:
+        """The support; if it is discrete, with known values in it, so that it can be listed."""
+        support = self.sample.support
+        return substitute(support, self.known) if self.sample.discrete else support
+
+    @cached_property
     def without_sample(self) -> Domain:
         """Every value of the parameters, constants and covariates, whatever was observed."""
         bare = domain_of(replace(self.problem, samples=()))
@@ -113,7 +123,7 @@ class Law(Struct, frozen=True, eq=False, dict=True):
         values = sets.solve_for(condition, self.sample.variable, self.ranges)
         if values is None:
             raise Unsolved(f"a condition cannot be solved for {self.sample.variable.name}")
-        return self._ordered(sets.intersect(self.sample.support, values, self.ranges))
+        return self._ordered(sets.intersect(self.countable, values, self.ranges))
 
     def _ordered(self, node: Node) -> Node:
         """With each min(…) or max(…) of two ends replaced by the end that it certainly is."""
@@ -184,10 +194,10 @@ class Law(Struct, frozen=True, eq=False, dict=True):
         if not self.sample.discrete:
             return None
         own = sets.members(values, MAX_WRITTEN_TERMS)
-        others = sets.members(self.without(self.sample.support, values), MAX_WRITTEN_TERMS)
-        if others is None or (own is not None and len(own) <= 2 * len(others)):
+        others = sets.members(self.without(self.countable, values), MAX_WRITTEN_TERMS)
+        if others is None or (own is not None and len(own) <= len(others) + 1):
             return None
-        masses = [density_at(self.sample, value) for value in others]
+        masses = [self._mass(value) for value in others]
         cells = (Moment("P", b.equal(self.draw, value)) for value in others)
         lines = (
             head,
@@ -199,7 +209,7 @@ class Law(Struct, frozen=True, eq=False, dict=True):
             direct = self.work(head, self.total(values))
             if direct.closed:
                 return direct
-        return Worked(_distinct((*lines, last)))
+        return Worked(_distinct((*lines, last)) if size(last) < size(lines[-1]) - 3 else lines)
 
     def without(self, whole: Node, part: Node) -> Node:
         for piece in sets.pieces(part):
@@ -231,8 +241,13 @@ class Law(Struct, frozen=True, eq=False, dict=True):
                     parts.append(over(b.mul(weight, formula), variable, where))
                 for value in listed if listed and discrete else ():
                     at = _settled(substitute(weight, {variable: value}))
-                    parts.append(b.mul(at, density_at(self.sample, value)))
+                    parts.append(b.mul(at, self._mass(value)))
         return written_sum(parts)
+
+    def _mass(self, value: Node) -> Node:
+        """The probability of one value, with the known numbers that bound the support."""
+        bounding = {name: x for name, x in self.known.items() if self.sample.support.has(name)}
+        return substitute(density_at(self.sample, value), bounding)
 
     def branches(self, values: Node) -> list[tuple[Node, Node]]:
         """Each formula of a piecewise density, with the values at which it applies."""
@@ -269,11 +284,10 @@ class Law(Struct, frozen=True, eq=False, dict=True):
 
     def _closed(self, total: Node) -> Closed | None:
         values, conditions = {}, list[Node]()
-        known = {q.symbol: q.value for q in self.problem.known if q.value is not None}
         for big in _bigs(total):
             found = closed_where(big, self.ranges)
-            if found is None and big.has(*known):
-                valued = self.tidy(substitute(big, known))
+            if found is None and big.has(*self.known):
+                valued = self.tidy(substitute(big, self.known))
                 found = closed_where(valued, self.ranges) if isinstance(valued, Big) else None
             if found is None:
                 return None
@@ -281,7 +295,7 @@ class Law(Struct, frozen=True, eq=False, dict=True):
             conditions += found.conditions
         value = substitute(total, values)
         if total not in values:
-            value = self.shortest(value)
+            value = min(value, self.shortest(value), key=size)
         needed = (c for c in dict.fromkeys(conditions) if not accepted(Holds(c, self.interior)))
         return Closed(value, tuple(needed))
 
@@ -304,7 +318,9 @@ class Law(Struct, frozen=True, eq=False, dict=True):
             if isinstance(short, Add) and len(b.factors(factored)) > 1
             else (short,)
         )
-        return positive_first(min(*options, self.tidy.expand(node), key=size))
+        # A minus sign in front makes a probability look negative, and counts as several symbols.
+        best = min(*options, self.tidy.expand(node), key=lambda x: size(x) + 8 * isinstance(x, Neg))
+        return positive_first(best)
 
     def simplest(self, node: Node) -> Node:
         """The shortest form, with SymPy's help."""
