@@ -14,9 +14,11 @@ from symmle.notation.order import infinite
 from symmle.notation.rational import Ring
 from symmle.notation.sets import membership
 from symmle.notation.tidy import tidy
-from symmle.notation.tree import Div, ZERO, (
+from symmle.notation.tree import (
+    ZERO,
     Add,
     Call,
+    Div,
     In,
     Mul,
     Neg,

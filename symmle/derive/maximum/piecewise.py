@@ -16,6 +16,7 @@ from symmle.derive.maximum.heights import Height
 from symmle.derive.maximum.pieces import MAX_ROWS, Pieces, convex_terms
 from symmle.derive.task import Finding, Task
 from symmle.derive.values import exact_value, with_numbers
+from symmle.notation import build as b
 from symmle.notation import evaluate, sets
 from symmle.notation.order import infinite
 from symmle.notation.tidy import size
