@@ -96,7 +96,12 @@ FAMILIES = [
     location_and_scale("Logistic", stats.logistic),
     location_and_scale("Gumbel", stats.gumbel_r),
     Family("ShiftedExponential(location=a, rate=b)", lambda a, b: stats.expon(a, 1 / b), (1, 2)),
-    Family("LogNormal(a, b)", lambda a, b: stats.lognorm(b, scale=np.exp(a)), (1, 0.7), AT_ZERO),
+    Family(
+        "LogNormal(meanlog=a, sdlog=b)",
+        lambda a, b: stats.lognorm(b, scale=np.exp(a)),
+        (1, 0.7),
+        AT_ZERO,
+    ),
     Family("Exponential(mean=a)", lambda a: stats.expon(scale=a), (2,), AT_ZERO),
     scale_only("HalfNormal", stats.halfnorm),
     scale_only("Rayleigh", stats.rayleigh),

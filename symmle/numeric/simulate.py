@@ -84,7 +84,7 @@ def _tabulated(sample: Sample, given: tuple[tuple[Sym, float], ...]) -> Cells:
         found = base.bind({sample.variable: x}).value(density)
         return np.broadcast_to(np.nan_to_num(found, posinf=0.0).clip(0), x.shape)
 
-    columns = []
+    columns = [(np.empty(0),) * 4]
     with np.errstate(all="ignore"):
         for piece in sets.pieces(support):
             if isinstance(piece, Finite):
@@ -120,7 +120,8 @@ def _refined(
         mass = height(inner) * (right - left) / (step or 1)
         coarse = mass > _SHARE * mass.sum()
         # A cell beside a heavy one may hold a jump, or the flank of a narrow peak.
-        coarse |= np.convolve(coarse, [1, 0, 1])[1:-1] > 0
+        padded = np.pad(coarse, 1)
+        coarse |= padded[:-2] | padded[2:]
         coarse &= (inner > left) & (inner < right)
         if not coarse.any():
             break

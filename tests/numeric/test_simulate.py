@@ -56,6 +56,10 @@ def test_each_observation_follows_its_covariate():
     assert (x[t == 1].mean(), x[t == 50].mean()) == pytest.approx((2, 100), rel=0.05)
 
 
-def test_values_that_give_no_distribution():
+@pytest.mark.parametrize(
+    ("keys", "a"),
+    [({"model": "Exponential(rate=a)"}, -1), ({"model": "Uniform(0, a)", "truncated": "x > 9"}, 7)],
+)
+def test_values_that_give_no_distribution(keys, a):
     with pytest.raises(ProblemError, match="not a distribution"):
-        drawn({"model": "Exponential(rate=a)"}, a=-1)
+        drawn(keys, a=a)

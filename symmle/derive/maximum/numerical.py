@@ -46,7 +46,7 @@ def _equations(setting: Setting) -> Finding | None:
         return None
     steps = [*setting.derivatives, Step("solution", "numerical/equations", setting.equations())]
     if proof := concavity(setting):
-        steps.append(Step("maximum", "numerical/concave", {**proof, "general": True}))
+        steps.append(proof)
     return Finding("unique", tuple(steps), proved=bool(proof), exact=False, stationary=True)
 
 
@@ -70,10 +70,7 @@ def _attained(setting: Setting, survey: Survey) -> Finding:
     else:
         steps.append(_located(setting, summit))
     proof = concavity(setting) if stationary and summit.regular else None
-    if proof:
-        steps.append(Step("maximum", "numerical/concave", proof))
-    else:
-        steps.append(_searched(setting, survey))
+    steps.append(proof or _searched(setting, survey))
     exact = [_exact(setting, tied) for tied in survey.best]
     points = tuple(
         point if point and all(exact) else setting.point(tied.at)

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from symmle.derive.checking import check
 from symmle.derive.maximum.numerical_setting import Setting
 from symmle.derive.names import fresh
 from symmle.derive.score import differentiate, slope
+from symmle.errors import Unsolved
 from symmle.notation import build as b
 from symmle.notation.calculus import derivative
 from symmle.notation.order import infinite
@@ -33,6 +35,7 @@ from symmle.notation.tree import (
     walk,
 )
 from symmle.results.claims import Domain, Given, Holds
+from symmle.results.steps import Step
 from symmle.verify.signs import Sign, sign
 
 Facts = dict[str, object]
@@ -41,13 +44,21 @@ _MAX_SHOWN = 70  # nodes
 _MAX_LINKS = 4
 
 
-def concavity(setting: Setting) -> Facts | None:
-    """The facts of a proof that every stationary point is a global maximum."""
+def concavity(setting: Setting) -> Step | None:
+    """A proof that every stationary point is a global maximum."""
     task = setting.task
     if not setting.scores or setting.objective.conditions:
         return None
     proof = _falling(setting) if len(task.unknowns) == 1 else _composed(setting)
-    return proof and {"head": task.head, "unknown": task.unknown, **proof}
+    if proof is None:
+        return None
+    facts = {"head": task.head, "unknown": task.unknown, "general": not setting.valued, **proof}
+    step = Step("maximum", "numerical/concave", facts)
+    try:
+        check([step])
+    except Unsolved:
+        return None  # the search still speaks for the maximum
+    return step
 
 
 def _falling(setting: Setting) -> Facts | None:
@@ -135,8 +146,9 @@ def _composed(setting: Setting) -> Facts | None:
         body = substitute(body, {obs: symbol for obs, (symbol, _) in plain.items()})
         positive = task.sign(linear) is Sign.POSITIVE if not linear.has(*plain) else False
         domain: Domain = task.domain.ranging(letter, POSITIVE if positive else REALS)
-        for symbol, values in plain.values():
-            domain = domain.ranging(symbol, values) if body.has(symbol) else domain
+        # The variable comes last, since its support may hold a covariate.
+        for symbol, values in reversed(plain.values()):
+            domain = domain.ranging(symbol, values)
         second = tidy(derivative(tidy(derivative(body, letter)), letter))
         second = min(together(second, [letter]), second, key=size)
         if size(second) > _MAX_SHOWN or sign(second, domain) not in Sign.NONPOSITIVE:
