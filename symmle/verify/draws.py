@@ -126,6 +126,14 @@ def _draw(values: Node, chance: Luck, at: Evaluator, lenient: bool) -> Floats:
 
 def draw_sample(space: SampleSpace, slot: int, count: int, at: Evaluator, lenient: bool) -> Rows:
     """One sample for each point: of several sizes, some all alike and some at an end."""
+    support = space.ranges[0]
+    if (
+        count > FIRST_BATCH
+        and isinstance(support, Finite)
+        and len(space.ranges) == 1
+        and not traits(support)
+    ):
+        return _table(space.scope.columns[0], [at.value(item) for item in support.items], count)
     columns: dict[str, Floats] = {}
     pairs = list(zip(space.scope.columns, space.ranges, strict=True))
     for place, (name, values) in reversed(list(enumerate(pairs))):
@@ -141,6 +149,17 @@ def draw_sample(space: SampleSpace, slot: int, count: int, at: Evaluator, lenien
         index < FIRST_BATCH, 1.0, 1 + (index % 5 == 0) * (index % 37)
     )
     return Rows(columns, weights.astype(float))
+
+
+def _table(name: str, cells: list[Floats], count: int) -> Rows:
+    """Counts for every cell, since a few rows cannot meet a condition such as "all are seen"."""
+    random = np.random.default_rng(len(cells))
+    shape = len(cells), count
+    seen = random.random(shape) < random.choice([1.0, 1.0, 0.8, 0.5, 0.2], count)
+    seen[random.integers(len(cells), size=count), np.arange(count)] = True
+    most = random.choice([3, 6, 40], count)
+    weights = seen * np.ceil(random.random(shape) * most)
+    return Rows({name: np.array(cells)[:, None] + np.zeros(count)}, weights)
 
 
 def fit_summary(
@@ -177,7 +196,7 @@ def fit_summary(
     totals = np.stack([np.broadcast_to(e[1], values.shape[1:]) for e in equations], axis=1)[
         ..., None
     ]
-    even = totals[:, :1] / _MOST_ROWS * np.ones((_MOST_ROWS, 1))
+    even = totals[:, :1] / len(values) * np.ones((len(values), 1))
     weights = even + np.linalg.pinv(table) @ (totals - table @ even)
     fits = np.isclose(table @ weights, totals, rtol=1e-14, atol=1e-13).all(axis=(1, 2))
     fits &= np.abs(weights).max(axis=(1, 2)) < 100 * size

@@ -125,8 +125,6 @@ def _condition(statement: Node, domain: Domain) -> Verdict:
     lines = statement.children() if linked else (_TRUE, statement)
     one_way = not (isinstance(statement, Logic) and statement.op == "iff")
     cloud = cloud_of(domain, loose=linked)
-    if not cloud.count:
-        return undecided("no-points")
     used = reach(cloud.point, statement)
     symbols = [symbol for symbol in reversed(list(cloud.point.values)) if symbol in used]
     verdicts = [

@@ -31,6 +31,8 @@ def _elsewhere(body: Node, places: Mapping[Sym, Node], cloud: Cloud) -> tuple[No
 
 def _successive(body: Node, op: Relation, symbol: Sym, cloud: Cloud, equations: bool) -> Verdict:
     """Compare the body at each value of a grid with the body at the next."""
+    if not cloud.count:
+        return undecided("no-points")
     few = cloud.thinned(body)
     sweep = few.sweep(symbol)
     sweep.cross(steps(body))
@@ -66,6 +68,8 @@ def monotone(claim: Monotone) -> Verdict:
 
 def maximizes(claim: Maximizes) -> Verdict:
     cloud = cloud_of(claim.domain, loose=STEPPED in traits(claim.body)).thinned(claim.body)
+    if not cloud.count:
+        return undecided("no-points")
     best, at = _elsewhere(claim.body, claim.point, cloud)
     verdicts = [
         compare(claim.body, "<=", best, moved, cloud.admits(moved, rival))

@@ -111,6 +111,8 @@ def equivalent(
 
     With `one_way`, it may have more.
     """
+    if not cloud.count:
+        return undecided("no-points")
     few = cloud.thinned(*lines) if symbol else cloud
     inside, roots, at = np.ones(few.count, bool), None, few.at
     if symbol is not None:

@@ -297,6 +297,32 @@ def test_many_rows_are_judged_without_balls():
         assert judge(claim).status == status
 
 
+def test_every_kind_of_claim_is_undecided_on_an_empty_domain():
+    setting = Setting("coin", "sum(x) > n")
+    theta, domain, line = setting.unknown, setting.domain, setting.read("theta = 1")
+    claims = [
+        Solves((line, line), theta, domain),
+        Monotone(theta, theta, True, domain),
+        Maximizes(theta, {theta: setting.read("1")}, domain),
+        Holds(setting.read("theta ∝ 2 theta"), domain),
+        Holds(setting.read("theta = 1 <=> 2 theta = 2"), domain),
+    ]
+    assert {judge(claim).status for claim in claims} == {"undecided"}
+
+
+def test_a_table_with_every_cell_seen_has_points():
+    cells = range(1, 10)
+    names = [f"p{i}" for i in cells]
+    parameters = [*(f"{p} > 0" for p in names), " + ".join(names) + " = 1"]
+    problem = declare(
+        {"pmf": dict(zip(map(str, cells), names, strict=True)), "parameters": parameters}
+    )
+    known = Names(problem.unknowns, (problem.samples[0].scope,))
+    domain = domain_of(problem).where(*(read(f"count(x == {i}) > 0", known) for i in cells))
+    for text, status in (("n >= 9", "checked"), ("n > 30", "refuted")):
+        assert judge(Holds(read(text, known), domain), prove=False).status == status
+
+
 def test_constant():
     setting = Setting("summary")
     assert constant(setting.read("mean(x)"), setting.domain) == 0.7
