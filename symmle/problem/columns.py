@@ -88,6 +88,8 @@ def typed(text: str, words: Collection[str]) -> list[str]:
         )
     if gap := re.search(r"[,;] *[,;]", text):
         raise ProblemError("an observation is missing", text=text, span=gap.span())
+    if not words and not re.search(r"[^\d\s.,;eE+/-]", text):
+        return text.replace(",", " ").replace(";", " ").split()
     items: list[str] = []
     for piece in map(str.strip, re.split(r"[,;\n]", text)):
         if piece in words or (_WORDY.search(piece) and CONDITION.search(piece)):

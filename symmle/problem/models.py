@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from fractions import Fraction
 from itertools import pairwise
@@ -34,6 +35,7 @@ from symmle.notation.tree import (
     substitute,
 )
 from symmle.problem import families
+from symmle.problem.columns import CONDITION
 from symmle.problem.entries import (
     as_number,
     cells,
@@ -139,6 +141,11 @@ def _tabulated(sample: Sample, entry: object, names: Names, quantities: Quantiti
     pairs = cells(entry)
     if len(pairs) > MAX_CELLS:
         raise LimitError(f"a table may have at most {MAX_CELLS} cells")
+    about = re.compile(rf"\b{re.escape(sample.variable.name)}\b")
+    for key, _ in pairs:
+        # "<18" is a word, but "x < 18" would be taken for one in silence.
+        if CONDITION.search(str(key)) and about.search(str(key)):
+            raise ProblemError(f"{quoted(key)} is not one value; use `cases` for a range")
     values = _table_values([key for key, _ in pairs], dict(sample.labels))
     table = []
     for value, (key, cell) in zip(values, pairs, strict=True):
@@ -171,8 +178,6 @@ def _table_values(keys: list[object], labels: Mapping[str, Node]) -> list[Node]:
         if (word if number is None else number) in values:
             raise ProblemError(f"the value {quoted(key)} is listed twice")
         if number is None:
-            if any(sign in word for sign in "<>=≤≥"):
-                raise ProblemError(f"{quoted(word)} is not one value; use `cases` for a range")
             values[word] = Word(word, code)
             code += 1
         else:

@@ -162,6 +162,16 @@ def test_bare_decimal_keys_of_toml_are_numbers():
     assert tally(declare({**WAIT, "counts": counts}).samples[0]) == {Fraction(1, 2): 3, 2: 1}
 
 
+def test_a_word_may_look_like_a_bound():
+    entries = {
+        "pmf": {"<18": "p", "18+": "1 - p"},
+        "parameters": "0 < p < 1",
+        "data": "<18 18+ <18",
+    }
+    [sample] = declare(entries).samples
+    assert (tally(sample), sample.groups) == ({0: 2, 1: 1}, ())
+
+
 def test_our_letters_avoid_the_problems():
     [sample] = declare({"model": "Binomial(n, i)", "known": "n = 10", "summary": {"n": 3}}).samples
     assert (sample.scope.size, sample.scope.index) == (Sym("m"), "j")
@@ -248,6 +258,7 @@ def test_general_drops_the_data_and_the_names_of_counts():
         ({"model": "Exponential(a)"}, "write Exponential(rate=...) or Exponential(mean=...)"),
         ({"model": "Poison(a)"}, "unknown family 'Poison'; did you mean 'Poisson'?"),
         ({"pmf": {"A": "theta", "B": "1 - theta"}, **POSITIVE, "data": [0]}, "not among the words"),
+        ({"pmf": {0: "theta", "x > 0": "1 - theta"}, **POSITIVE}, "use `cases` for a range"),
         ({"pdf": "theta", **POSITIVE}, "the support is missing"),
         ({"sample": [COIN, {**COIN, "data": [3]}]}, "sample 2: data: observation 1"),
         ({"sample": [COIN], "data": [1]}, "data: this key belongs inside each [[sample]]"),
