@@ -43,7 +43,8 @@ def apply(
     if not problem.targets:
         return [], {}
     domain = domain.define({hat(symbol): value for symbol, value in point.items()})
-    steps = [Step("conclusion", "invariance/principle", {"several": len(point) > 1})]
+    principle = {"several": len(point) > 1, "posterior": bool(problem.priors)}
+    steps = [Step("conclusion", "invariance/principle", principle)]
     values = {}
     for target in problem.targets:
         name = target.formula if isinstance(target.formula, str) else None

@@ -26,8 +26,14 @@ from symmle.results.steps import Derivation, Step
 from symmle.verify.cloud import is_equation
 from symmle.verify.domains import constant, point_of
 
-# The kinds of step that a few words introduce, each once.
-_INTRODUCED = ("likelihood", "log-likelihood", "derivative", "maximum")
+# The kinds of step that a few words introduce, each once, and the template of those words.
+_INTRODUCED = {
+    "likelihood": "notes/likelihood",
+    "log-likelihood": "notes/logarithm",
+    "log-posterior": "notes/logarithm",
+    "derivative": "notes/derivative",
+    "maximum": "notes/maximum",
+}
 _TELLING_DROP = math.log(3)  # a rival tells most when the estimate is about 3 times as likely
 _SHIFTS = (0.003, 0.01, 0.03, 0.1, 0.2, 0.3, 0.5, 0.7, 1.0)
 
@@ -84,7 +90,7 @@ def _introduced(steps: Sequence[Step], facts: dict[str, Any]) -> Iterator[Step]:
     for step in steps:
         if step.kind in waiting:
             waiting.remove(step.kind)
-            yield Step(step.kind, f"notes/{step.kind}", facts, step.over)
+            yield Step(step.kind, _INTRODUCED[step.kind], facts, step.over)
         yield step
 
 
@@ -116,7 +122,6 @@ def _circumstances(run: Run, derivation: Derivation) -> dict[str, Any]:
         "outcome": finding.outcome,
         "proved": finding.proved,
         "stationary": finding.stationary,
-        "logarithm": any(step.kind == "log-likelihood" for step in run.steps),
         "derivative": any(step.kind == "derivative" for step in run.steps),
     }
 

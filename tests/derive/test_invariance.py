@@ -47,3 +47,9 @@ def test_an_infinite_mean_is_not_given_a_value():
 def test_a_general_sample_gets_a_formula():
     shown = symmle.derive(model="Poisson(lambda)", estimate="P(x = 0)").render("text")
     assert "e^(−x̄)" in shown
+
+
+def test_a_map_estimate_is_not_called_invariant():
+    found = symmle.derive(model="Bernoulli(p)", prior="Beta(2, 2)", data=[1, 1], estimate="p^2")
+    assert found.functions == {"p^2": 0.75**2}
+    assert "a MAP estimate is not invariant" in " ".join(found.render("text").split())

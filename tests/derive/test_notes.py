@@ -44,7 +44,11 @@ def test_algebra_that_the_data_do_not_change_is_shown_once():
         ({"model": "Laplace(location=a, scale=1)", "data": [1, 2]}, "cannot tell", "true value"),
         (COIN | {"parameters": "theta in {1/4, 1/2}"}, "separate values", "uphill"),
         (COIN | {"parameters": "0 < theta < 1/2"}, "singles out none", "true value"),
-        (COIN | {"prior": "Beta(2, 2)"}, "likelihood times prior", "only the data are random"),
+        (
+            COIN | {"prior": "Beta(2, 2)"},
+            "changes the height of the peak",
+            "only the data are random",
+        ),
         ({"model": "Exponential(mean=a)", "data": [1, "x > 2"]}, "only roughly", "any sample"),
     ],
 )
