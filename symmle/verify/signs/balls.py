@@ -25,6 +25,7 @@ Tables = Mapping[Scope, Rows]
 PRECISION = 192
 _MAX_EXACT_BITS = 200_000
 _MAX_EXACT_FACTORIAL = 5000
+_BLOCK = 16_384  # rows at a time, which stay in the processor's cache
 _MAX_TERMS = 5000
 UNKNOWN = arb("nan")
 
@@ -198,17 +199,27 @@ def _bulk(
         value = UNKNOWN if not free(part).isdisjoint(used) else arb(at(part))
         return columns.widened(np.array(float(value.lower())), np.array(float(value.upper())))
 
-    spans = columns.span(body, {obs: rows.columns[obs.column] for obs in used}, constant)
-    low, high = (np.broadcast_to(edge, rows.weights.shape) for edge in spans)
-    done = np.isfinite(low) & np.isfinite(high)
-    rest = np.flatnonzero(~done & (rows.weights > 0))
+    least = most = size = 0.0
+    rests = []
+    for start in range(0, len(rows.weights), _BLOCK):
+        block = slice(start, start + _BLOCK)
+        weights = rows.weights[block]
+        spans = columns.span(body, {x: rows.columns[x.column][block] for x in used}, constant)
+        done = np.broadcast_to(np.isfinite(spans[0] + spans[1]), weights.shape)
+        low, high = (np.where(done, edge, 0) * weights for edge in spans)
+        least, most, size = (
+            least + low.sum(),
+            most + high.sum(),
+            size + np.maximum(-low, high).sum(),
+        )
+        rests.append(start + np.flatnonzero(~done & (weights > 0)))
+    rest = np.concatenate(rests)
     if argument(body, "indicator"):
-        return fmpq(int(rows.weights[done] @ low[done])), rest
-    weights, low, high = rows.weights[done], low[done], high[done]
+        return fmpq(int(least)), rest
     # In any order of adding, the rounding error is below this.
-    error = (len(weights) + 2) * 2.0**-52 * (weights @ np.maximum(-low, high))
-    total = arb(float(weights @ low - error)).union(arb(float(weights @ high + error)))
-    whole = isinstance(body, Obs) and (rows.columns[body.column] % 1 == 0).all()
+    error = (len(rows.weights) + 2) * 2.0**-52 * size
+    total = arb(float(least - error)).union(arb(float(most + error)))
+    whole = isinstance(body, Obs) and (np.rint(x := rows.columns[body.column]) == x).all()
     integer = total.unique_fmpz() if whole else None
     return total if integer is None else fmpq(integer), rest
 

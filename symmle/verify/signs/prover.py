@@ -13,7 +13,6 @@ from symmle.notation import build as b
 from symmle.notation import sets, tree
 from symmle.notation.order import exact, infinite
 from symmle.notation.rational import Poly, to_fraction
-from symmle.notation.rows import MAX_EXACT_ROWS
 from symmle.notation.tree import INF, ONE, REALS, ZERO, Call, Node, Obs, Rel, Stat, Sym
 from symmle.results.claims import Domain, SampleSpace
 from symmle.verify.signs import analysis, balls, cases, facts, structure
@@ -200,11 +199,10 @@ class Prover:
     def seen(self, poly: Poly) -> Sign:
         """The signs that a polynomial is seen to take, once a question has proved to be hard."""
         if self._witnesses is None:
-            long = any(len(rows.weights) > MAX_EXACT_ROWS for rows in self.tables.values())
-            if self.work.spent < _EASY or self._unsampled or long:
+            if self.work.spent < _EASY or self._unsampled:
                 return Sign(0)
             try:
-                self._witnesses = Witnesses(self.domain)
+                self._witnesses = Witnesses(self.domain, self.tables)
             except Unsolved:
                 self._unsampled = True
                 return Sign(0)

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 import numpy as np
 from flint import arb
-from msgspec.structs import replace
 
 from symmle.errors import Unsolved
-from symmle.notation.rational import Poly
-from symmle.notation.rows import Floats
+from symmle.notation.build import number
+from symmle.notation.rational import Poly, to_fraction
+from symmle.notation.rows import MAX_EXACT_ROWS, Floats
 from symmle.notation.tree import Call, Node, Obs, Pow, Stat, walk
 from symmle.results.claims import Domain
 from symmle.verify.cloud import cloud_of
@@ -28,15 +28,33 @@ def is_best(found: Sign, seen: Sign) -> bool:
 
 
 class Witnesses:
-    def __init__(self, domain: Domain) -> None:
+    def __init__(self, domain: Domain, tables: balls.Tables) -> None:
+        self.long = {k: rows for k, rows in tables.items() if len(rows.weights) > MAX_EXACT_ROWS}
         own = [c for c in domain.conditions if any(isinstance(x, Obs) for x in balls.free(c))]
         shared = tuple(c for c in domain.conditions if c not in own)
         self.scopes = {c: space.scope for space in domain.samples for c in space.scope.columns}
         self._values: dict[Node, Floats] = {}
-        self.cloud = cloud_of(replace(domain, conditions=shared))
+        self.cloud = cloud_of(
+            Domain(
+                {symbol: self._brief(values) for symbol, values in domain.ranges.items()},
+                {name: self._brief(meaning) for name, meaning in domain.definitions.items()},
+                tuple(map(self._brief, shared)),
+                tuple(space for space in domain.samples if space.scope not in self.long),
+            )
+        )
         self.usable = np.ones(2 * self.cloud.count, bool)
         for condition in own:
             self.usable &= self._value(Call("indicator", (condition,))) == 1
+
+    def _brief(self, node: Node) -> Node:
+        """With numbers for the sizes and statistics of long tables, which the points do without."""
+        for scope, rows in self.long.items():
+            if node == scope.size:
+                return number(rows.size)
+            if isinstance(node, Stat) and node.scope == scope and not balls.free(node):
+                edges = balls.edges(balls.enclose(node, self.long))
+                return number(to_fraction(edges[0])) if edges else node
+        return node.map(self._brief) if self.long else node
 
     def _value(self, node: Node) -> Floats:
         """At each point twice: with a free observation at the least value, and the greatest."""
@@ -49,7 +67,7 @@ class Witnesses:
                     for x in free
                 }
                 try:
-                    value = self.cloud.at.value(balls.bind(node, there))
+                    value = self.cloud.at.value(self._brief(balls.bind(node, there)))
                 except Unsolved:
                     value = np.array(np.nan)
                 halves.append(np.broadcast_to(value, self.cloud.count))
