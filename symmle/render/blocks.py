@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from symmle.notation.printing import Style
 from symmle.notation.tree import Node
+from symmle.results import figures
 
 SPACES = re.compile(r"[ \t\r\n]+")
 
@@ -70,7 +71,7 @@ class Grid(Struct, frozen=True):
 class Figure(Struct, frozen=True):
     """A record that `figures` can draw. The caption is also the alternative text."""
 
-    record: object
+    record: figures.Figure
     caption: Inlines
 
 

@@ -21,6 +21,7 @@ from symmle.render import blocks
 from symmle.render.blocks import SPACES, Block, Inlines, trimmed
 from symmle.render.statements import blanked, statements
 from symmle.results.claims import Claim
+from symmle.results.figures import Figure
 from symmle.results.steps import Table
 
 _MARK = "\ud800"  # a lone surrogate, which no decoded text holds
@@ -149,7 +150,7 @@ def _plain(make: Callable[..., object]) -> Callable[..., str]:
     return lambda *arguments: DRAFT.get().mark(make(*arguments))
 
 
-def figure(record: object, caption: str) -> str:
+def figure(record: Figure, caption: str) -> str:
     return DRAFT.get().mark(blocks.Figure(record, DRAFT.get().inlines(str(caption))))
 
 
