@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from symmle.derive.options import Detail
+from symmle.notation.build import equal
 from symmle.notation.tree import Node, Rel, Relation
 
 _RANK: dict[Detail, int] = {"brief": 0, "normal": 1, "full": 2}
@@ -28,5 +29,5 @@ def chain(lines: Iterable[Line], detail: Detail, *end: tuple[Relation, Node]) ->
     sides = shown(lines, detail)
     if len(sides) + len(end) == 1:
         sides *= 2
-    relations: tuple[Relation, ...] = ("=",) * (len(sides) - 1)
+    relations = equal(*sides).relations
     return Rel(sides + tuple(side for _, side in end), relations + tuple(r for r, _ in end))

@@ -49,8 +49,7 @@ class Conclusion:
 
     def domain(self, point: Mapping[Sym, Node]) -> Domain:
         """The domain in which each hatted unknown has its value at this point."""
-        hats = {hat(unknown): value for unknown, value in point.items()}
-        return self.task.domain.define(hats)
+        return self.task.domain.define({hat(unknown): value for unknown, value in point.items()})
 
     def estimates(self) -> tuple[Estimate, ...]:
         points, unknowns = self.finding.points, self.task.unknowns

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import lru_cache
 from math import isclose
 
@@ -18,9 +19,10 @@ from symmle.derive.options import Detail, Options
 from symmle.derive.task import Finding, Task
 from symmle.derive.values import close_value
 from symmle.errors import Error, Unsolved
-from symmle.notation.tree import Fn, Node, Sym
+from symmle.notation.tree import Fn, Node, Sym, walk
 from symmle.problem import general as without_data
 from symmle.problem.records import Prior, Problem, Quantity, Sample
+from symmle.results.claims import Given, Holds
 from symmle.results.steps import Derivation, Estimate, Step
 from symmle.verify.domains import domain_of
 
@@ -90,6 +92,8 @@ def _solved(
     verified += prepared.steps
     run = _verified(prepared)
     finding = run.finding
+    if not _mentions(finding.steps, run.task.head) and verified[-1].rule == "likelihood/logarithm":
+        verified.pop()  # the argument worked on the likelihood itself
     verified += finding.steps
     if finding.outcome == "unique" and not finding.points and not finding.proved:
         raise Unsolved(
@@ -98,7 +102,10 @@ def _solved(
     conclusion = run.conclusion
     estimates = conclusion.estimates()
     general = _general(established, options, estimates) if not run.task.general else None
-    ending = [*_second_derivative_test(run), conclusion.step(general and general.conclusion)]
+    ending = [
+        *_second_derivative_test(run),
+        conclusion.step(general.conclusion if general else None),
+    ]
     check(ending[-1:])
     functions: dict[str, float] = {}
     if finding.outcome == "unique" and finding.points:
@@ -121,6 +128,14 @@ def _solved(
         maximum="proved" if finding.proved else "numerical",
     )
     return Solution(derivation, established, run, general)
+
+
+def _mentions(steps: Sequence[Step], head: Fn) -> bool:
+    shown = (claim for step in steps for claim in step.claims() if isinstance(claim, Holds | Given))
+    nodes = (node for claim in shown for node in walk(claim.statement))
+    return any(step.kind != "maximum" for step in steps) or any(
+        isinstance(node, Fn) and node.name == head.name for node in nodes
+    )
 
 
 def _verified(prepared: Objective) -> Run:

@@ -57,8 +57,8 @@ def _collected(task: Task, zeros: Zeros, last: Rel) -> Rel:
     """The unknown's terms on one side, with any common number of the line before still in them."""
     constant, lead = zeros.coefficients
     ratio = together(b.div(b.sub(*last.sides), b.add(b.mul(lead, zeros.u), constant)))
-    scale = abs(b.literal(ratio) or 1) if b.literal(lead) else 1
-    lead, rest = (task.tidy(b.mul(b.decimal(Fraction(scale)), c)) for c in (lead, b.neg(constant)))
+    scale = abs((b.literal(lead) and b.literal(ratio)) or Fraction(1))
+    lead, rest = (task.tidy(b.mul(b.decimal(scale), c)) for c in (lead, b.neg(constant)))
     return b.equal(task.tidy.scaled(lead, zeros.u), positive_first(rest))
 
 
@@ -114,7 +114,7 @@ def _roots(task: Task, zeros: Zeros) -> Step:
     roots = zeros.roots if zeros.rising else zeros.roots[::-1]
     exact = all(root.exact for root in roots)
     listed = [_root_claim(task, u, root) for root in roots]
-    lines = [b.equal(u, zeros.formula)] if zeros.formula and roots else []
+    lines: list[Node] = [b.equal(u, zeros.formula)] if zeros.formula and roots else []
     if exact and roots:
         lines.append(b.any_of(b.equal(u, root.u) for root in roots))
     facts = {

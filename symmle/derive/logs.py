@@ -176,7 +176,7 @@ def _times(coefficient: tuple[Node, ...], term: Node) -> Node:
 
 def _spread(node: Node) -> Node:
     """Lift the terms of a bracket that a sum has become into the sum around it."""
-    parts = []
+    parts: list[Node] = []
     for term in b.terms(node):
         parts += map(b.neg, b.terms(term.arg)) if isinstance(term, Neg) else b.terms(term)
     return b.add(*parts)

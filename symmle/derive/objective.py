@@ -153,10 +153,10 @@ def _logarithm(task: Task, probabilities: list[Node]) -> tuple[Task, Step]:
         "likelihood": task.likelihood_head,
         "logarithm": inside.holds(chain([*lines, result], task.detail)),
         "laws": [name for name, _ in laws],
-        "posterior": bool(task.problem.priors),
     }
     task = replace(task, objective=result, domain=task.domain.define({task.head: result}))
-    return task, Step("log-likelihood", "likelihood/logarithm", facts)
+    kind = "log-posterior" if task.problem.priors else "log-likelihood"
+    return task, Step(kind, "likelihood/logarithm", facts)
 
 
 def _has_unknown_in_and_out(node: Node, task: Task) -> bool:
@@ -180,6 +180,6 @@ def _refuse_degenerate(task: Task) -> None:
         constant = isinstance(node, Stat) or (b.argument(node, "log") and not varies(node))
         if constant and not node.has(*task.unknowns) and close_value(node, task.domain) is None:
             raise ProblemError(
-                "the density is zero or infinite at an observation, so these data have no usable likelihood",
+                "the density is zero or infinite at an observation, so the likelihood is too",
                 key="data",
             )

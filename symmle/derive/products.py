@@ -21,6 +21,7 @@ from symmle.notation.tree import (
     Mul,
     Neg,
     Node,
+    Num,
     Pow,
     Scope,
     Stat,
@@ -90,12 +91,12 @@ class Products:
         """Each branch to the power of its indicator."""
         branches = list(zip(node.values, node.conditions, strict=True))
         if node.otherwise is not None and node.otherwise != ZERO:
-            branches.append((node.otherwise, b.all_of(map(negation, node.conditions))))
+            branches.append((node.otherwise, b.all_of(map(_failing, node.conditions))))
         earlier: list[Node] = []
         for value, condition in branches:
             overlapping = [c for c in earlier if not _excludes(c, condition)]
             earlier.append(condition)
-            alone = b.all_of([_compared(condition), *map(negation, map(_compared, overlapping))])
+            alone = b.all_of([_compared(condition), *map(_failing, overlapping)])
             indicator = b.mul(exponent, b.call("indicator", alone))
             for base, inner in self.powers(value) if varies(value) else [(value, ONE)]:
                 yield base, self._times(inner, indicator)
@@ -157,7 +158,7 @@ class Products:
         top: list[Node] = []
         bottom: list[Node] = []
         after: list[Node] = []
-        for base, exponent in powers:
+        for base, exponent in sorted(powers, key=lambda power: not _is_number(power)):
             if base == E:
                 (top if size(exponent) <= _SMALL_EXPONENT else after).append(b.exp(exponent))
             elif all(isinstance(part, Neg) for part in b.terms(exponent)):
@@ -172,7 +173,11 @@ class Products:
 def _excludes(first: Node, second: Node) -> bool:
     """Whether no observation meets both conditions."""
     both = Logic("and", (first, second))
-    return len(both.leaves()) == 1 and sets.solve_for(both, *both.leaves()) == sets.EMPTY
+    return any(sets.solve_for(both, leaf) == sets.EMPTY for leaf in both.leaves())
+
+
+def _failing(condition: Node) -> Node:
+    return negation(_compared(condition)) or b.equal(b.call("indicator", condition), ZERO)
 
 
 def _compared(condition: Node) -> Node:
@@ -184,6 +189,10 @@ def _compared(condition: Node) -> Node:
     ):
         return sets.membership(condition.element, sets.ends(condition.set))
     return condition
+
+
+def _is_number(power: Power) -> bool:
+    return power[1] == ONE and isinstance(power[0], Num)
 
 
 def _unit(negative: bool) -> Node:

@@ -10,8 +10,9 @@ from collections.abc import Iterator
 from fractions import Fraction
 from functools import cmp_to_key
 from math import gcd
+from typing import cast
 
-from flint import ctx, fmpq_poly
+from flint import acb, ctx, fmpq_poly
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -50,8 +51,8 @@ _MAX_TERMS = 10  # a longer polynomial is not worth printing; Newton's method re
 class Root(Struct, frozen=True):
     """A real root u of the polynomial; `value` is the unknown there, if u can be reached.
 
-    `low` and `high` compare u with the ends of its interval: 1 inside, 0 on, −1 beyond, None unknown.
-    The formula has the signs `before` and `after` as the unknown passes the root.
+    `low` and `high` compare u with the ends of its interval: 1 inside, 0 on, −1 beyond, and None
+    unknown. The formula has the signs `before` and `after` as the unknown passes the root.
     """
 
     u: Node
@@ -147,7 +148,7 @@ class _Analysis:
                 formula = Quadratic(self.ring, parts, self.decide).formula()
             found += [(root, times) for root in self._real_roots(parts, ends)]
         if len(critical) > 1:
-            found.sort(key=cmp_to_key(lambda x, y: self.decide.needed(b.sub(x[0].u, y[0].u))))
+            found.sort(key=cmp_to_key(self._order))
         roots = list(self._signed(found, sign, u, rising))
         # Downwards from u = ∞, the sign turns at each root above the interval.
         for root in roots:
@@ -165,6 +166,9 @@ class _Analysis:
             formula,
             tuple(self.decide.conditions),
         )
+
+    def _order(self, first: tuple[Root, int], second: tuple[Root, int]) -> int:
+        return self.decide.needed(b.sub(first[0].u, second[0].u))
 
     def _coefficient(self, poly: Poly) -> Node:
         return ZERO if poly.is_zero() else positive_first(self.ring.factored(poly))
@@ -243,7 +247,9 @@ class _Analysis:
             raise Undecided
         poly = fmpq_poly([0 if part.is_zero() else part.leading_coefficient() for part in parts])
         with ctx.workdps(DIGITS + 10):
-            real = [root.real for root, _ in poly.complex_roots() if root.imag.is_zero()]
+            # FLINT gives each real root an imaginary part of exactly 0.
+            found = cast("list[tuple[acb, int]]", poly.complex_roots())
+            real = [root.real for root, _ in found if root.imag.is_zero()]
             values = sorted(Fraction(root.str(DIGITS, radius=False)) for root in real)
         return [self._placed(b.rounded(value, DIGITS), False, ends) for value in values]
 

@@ -1,4 +1,4 @@
-"""A sample known only by a summary: the statistics that the log-likelihood needs, from those given."""
+"""A sample known only by a summary: the statistics that are needed, from those that are given."""
 
 from __future__ import annotations
 

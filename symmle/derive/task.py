@@ -35,12 +35,12 @@ def interior(domain: Domain, symbols: tuple[Node, ...]) -> Domain:
 class Task(Struct, frozen=True, eq=False):
     """Maximize `objective` over `unknowns`, holding the other arguments of `head` fixed.
 
-    `objective` is a log-likelihood, a log-posterior or a profile of one, and `domain` defines `head`
-    (such as ℓ(θ)) as it. The domain holds only points at which the data are possible: a bound from
-    the support, such as θ ≥ x₍ₙ₎, is in the unknown's range, or among the conditions while several
-    unknowns remain. With data, statistics may still be `Stat` nodes or defined symbols, whose values
-    the domain knows. `likelihood` is the collected exp(objective), which the domain defines as
-    `likelihood_head`; a profile has neither.
+    `objective` is a log-likelihood, a log-posterior or a profile of one, and `domain` defines
+    `head` (such as ℓ(θ)) as it. The domain holds only points at which the data are possible: a
+    bound from the support, such as θ ≥ x₍ₙ₎, is in the unknown's range, or among the conditions
+    while several unknowns remain. With data, statistics may still be `Stat` nodes or defined
+    symbols, whose values the domain knows. `likelihood` is the collected exp(objective), which the
+    domain defines as `likelihood_head`; a profile has neither.
     """
 
     problem: Problem
@@ -71,7 +71,7 @@ class Task(Struct, frozen=True, eq=False):
         return Tidy(self.head.args)
 
     def within(self, values: Node, objective: Node | None = None) -> Task:
-        """The task on a part of the unknown's range, where the objective may have a simpler form."""
+        """The task on a part of the unknown's range, perhaps with a simpler objective there."""
         objective = objective or self.objective
         domain = self.domain.ranging(self.unknown, values).define({self.head: objective})
         return replace(self, objective=objective, domain=domain)
@@ -104,9 +104,9 @@ class Finding(Struct, frozen=True):
     them. A value is a formula in statistics and fixed parameters, or unless `exact` a long decimal.
     For a general sample the points are valid where `conditions` hold; without a closed form there
     are none. `stationary` says that the derivatives vanish at the maximizer. Steps define any
-    further symbols that the points use in `definitions`. Along an interval, `ridge` gives the unknowns
-    that move with the others; the points leave them out. A maximum is not `attained` if the
-    density, as written, takes the lower value at a jump.
+    further symbols that the points use in `definitions`. Along an interval, `ridge` gives the
+    unknowns that move with the others; the points leave them out. A maximum is not `attained` if
+    the density, as written, takes the lower value at a jump.
     """
 
     outcome: Literal["unique", "many", "none"]

@@ -56,7 +56,7 @@ def rounded(value: float | Fraction | Decimal, digits: int = 4) -> Node:
     if -5 <= scale < digits - 1:
         size = Num(Fraction(short), digits - 1 - scale)
     elif 0 <= scale < 12:
-        size = Num(Fraction(round(abs(value))))
+        size = Num(Fraction(round(abs(Fraction(value)))))
     else:
         mantissa = Num(Fraction(short.scaleb(-scale)), digits - 1)
         size = Mul((mantissa, Pow(Num(Fraction(10)), number(scale))))
@@ -167,7 +167,8 @@ def rel(left: Node, relation: Relation, right: Node) -> Rel:
 
 
 def equal(*sides: Node) -> Rel:
-    return Rel(sides, ("=",) * (len(sides) - 1))
+    equals: tuple[Relation, ...] = ("=",)
+    return Rel(sides, equals * (len(sides) - 1))
 
 
 def all_of(conditions: Iterable[Node]) -> Node:

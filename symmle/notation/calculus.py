@@ -122,7 +122,7 @@ def _quotient(top: Node, bottom: Node, by: Sym) -> Node:
     steady = [factor for factor in b.factors(bottom) if not factor.has(by)]
     base, exponent = b.mul(*(f for f in b.factors(bottom) if f.has(by))), b.number(1)
     if isinstance(base, Pow) and not base.exponent.has(by):
-        base, exponent = base.base, base.exponent
+        exponent, base = base.exponent, base.base
     raised = b.mul(*steady, b.power(base, tidy(b.add(exponent, ONE))))
     return b.sub(first, _chain(Div(b.mul(exponent, top), raised), _inner(base, by)))
 

@@ -139,7 +139,7 @@ class Ring:
                     self._gather(child, exponent)
                 return
             powers = list(self._powers(node))
-            if powers != [(node, 1)]:
+            if powers != [(node, Fraction(1))]:
                 for base, inner in powers:
                     self._gather(base, inner)
                 return
@@ -161,7 +161,7 @@ class Ring:
                 yield node, Fraction(1)
                 return
         terms = self.tidy.terms(self.tidy.expand(exponent))
-        if any(max(abs(t.coefficient), t.coefficient.denominator) > _MAX_DEGREE for t in terms):
+        if any(_is_huge(term.coefficient) for term in terms):
             yield node, Fraction(1)
             return
         for term in terms:
@@ -225,7 +225,11 @@ class Ring:
     def _is_compound(self, node: Node) -> bool:
         """Whether the node is itself a quotient of polynomials in other atoms."""
         arithmetic = isinstance(node, Num | Add | Neg | Mul | Div) and node not in self._opaque
-        return arithmetic or list(self._powers(node)) != [(node, 1)]
+        return arithmetic or list(self._powers(node)) != [(node, Fraction(1))]
+
+
+def _is_huge(exponent: Fraction) -> bool:
+    return abs(exponent) > _MAX_DEGREE or exponent.denominator > _MAX_DEGREE
 
 
 def together(node: Node, unknowns: Iterable[Node] = ()) -> Node:

@@ -195,35 +195,10 @@ class Tidy:
 
     def _multiply(self, term: Term, node: Node, exponent: Exponent) -> None:
         """Multiply the term by node^exponent."""
-        whole = isinstance(exponent, Fraction) and exponent.denominator == 1
-        if isinstance(node, Num):
-            term.decimal |= node.places > 0
-            folded = (
-                b.folded_power(node.value, exponent) if isinstance(exponent, Fraction) else None
-            )
-            if exponent == 1 or folded is not None:
-                term.coefficient *= node.value if folded is None else folded
-                return
-        elif isinstance(node, Neg) and isinstance(exponent, Fraction) and whole:
-            term.coefficient *= -1 if exponent % 2 else 1
-            return self._multiply(term, node.arg, exponent)
-        elif isinstance(node, Mul) and (whole or self._splits(node.factors)):
-            for factor in node.factors:
-                self._multiply(term, factor, exponent)
-            return
-        elif isinstance(node, Div) and (whole or self._splits((node.top, node.bottom))):
-            self._multiply(term, node.top, exponent)
-            return self._multiply(term, node.bottom, self._times(exponent, Fraction(-1)))
-        elif isinstance(node, Pow) or _is_power(node):
-            base, inner = _as_power(node)
-            if whole or self.positive(base):
-                product = self._times(self._exponent(inner), exponent)
-                return self._multiply(term, base, product)
-        if not isinstance(node, Sym | Num | Obs):
-            tidied = self(node)
-            if tidied != node:
-                return self._multiply(term, tidied, exponent)
-        if node == ONE:
+        parts = self._parts(term, node, exponent)
+        for part, power in parts or ():
+            self._multiply(term, part, power)
+        if parts is not None or node == ONE:
             return
         if node in term.powers:
             exponent = self._exponent(b.add(_tree(term.powers[node]), _tree(exponent)))
@@ -231,6 +206,37 @@ class Tidy:
             term.powers.pop(node, None)
         else:
             term.powers[node] = exponent
+
+    def _parts(
+        self, term: Term, node: Node, exponent: Exponent
+    ) -> list[tuple[Node, Exponent]] | None:
+        """The simpler powers that make up this one, with any number put into the term.
+
+        None if the node is a base as it stands.
+        """
+        whole = exponent if isinstance(exponent, Fraction) and exponent.denominator == 1 else None
+        if isinstance(node, Sym | Obs):
+            return None
+        if isinstance(node, Num):
+            term.decimal |= node.places > 0
+            folded = node.value if whole == 1 else whole and b.folded_power(node.value, whole)
+            if folded is None:
+                return None
+            term.coefficient *= folded if whole else 1
+            return []
+        if isinstance(node, Neg) and whole is not None:
+            term.coefficient *= -1 if whole % 2 else 1
+            return [(node.arg, exponent)]
+        if isinstance(node, Mul) and (whole is not None or self._splits(node.factors)):
+            return [(factor, exponent) for factor in node.factors]
+        if isinstance(node, Div) and (whole is not None or self._splits((node.top, node.bottom))):
+            return [(node.top, exponent), (node.bottom, self._times(exponent, Fraction(-1)))]
+        if isinstance(node, Pow) or _is_power(node):
+            base, inner = _as_power(node)
+            if whole is not None or self.positive(base):
+                return [(base, self._times(self._exponent(inner), exponent))]
+        tidied = self(node)
+        return None if tidied == node else [(tidied, exponent)]
 
     def _splits(self, parts: tuple[Node, ...]) -> bool:
         """Whether a root or power of this product should go to its factors."""

@@ -63,62 +63,62 @@ def _map_field(field: Any, change: Callable[[Node], Node]) -> Any:
     return field
 
 
-class Num(Node):
+class Num(Node, frozen=True):
     """A non-negative integer, or a decimal printed with `places` digits after the point."""
 
     value: Fraction
     places: int = 0
 
 
-class Const(Node):
+class Const(Node, frozen=True):
     name: Literal["pi", "e", "inf"]
 
 
-class Sym(Node):
+class Sym(Node, frozen=True):
     """A name in its canonical spelling: `theta`, `p_1`, `ell`, or the one unknown `sigma^2`."""
 
     name: str
     accent: Literal["hat", "bar", "tilde", "star"] | None = None
 
 
-class Word(Node):
+class Word(Node, frozen=True):
     """A value of a categorical variable. It evaluates to `code`."""
 
     text: str
     code: int
 
 
-class Add(Node):
+class Add(Node, frozen=True):
     """A sum. A `Neg` term is a subtraction, and an `Add` term keeps its brackets."""
 
     terms: tuple[Node, ...]
 
 
-class Neg(Node):
+class Neg(Node, frozen=True):
     arg: Node
 
 
-class PlusMinus(Node):
+class PlusMinus(Node, frozen=True):
     """±arg, alone or as a term. A condition that holds one stands for both choices."""
 
     arg: Node
 
 
-class Mul(Node):
+class Mul(Node, frozen=True):
     factors: tuple[Node, ...]
 
 
-class Div(Node):
+class Div(Node, frozen=True):
     top: Node
     bottom: Node
 
 
-class Pow(Node):
+class Pow(Node, frozen=True):
     base: Node
     exponent: Node
 
 
-class Call(Node):
+class Call(Node, frozen=True):
     """A built-in function, named in `FUNCTIONS`. Both e^u and exp(u) are `Call("exp", (u,))`."""
 
     name: str
@@ -136,7 +136,7 @@ FUNCTIONS: Mapping[str, int | None] = {
 }
 
 
-class Fn(Node):
+class Fn(Node, frozen=True):
     """A function that the surroundings define: L(θ), f(x; θ) with θ in `given`, or ℓ″(θ).
 
     Its arguments are `args + given`, and the primes differentiate by the first of them.
@@ -148,7 +148,7 @@ class Fn(Node):
     primes: int = 0
 
 
-class Cases(Node):
+class Cases(Node, frozen=True):
     """The value of the first true condition, else `otherwise`, else 0."""
 
     values: tuple[Node, ...]
@@ -156,7 +156,7 @@ class Cases(Node):
     otherwise: Node | None = None
 
 
-class Matrix(Node):
+class Matrix(Node, frozen=True):
     """A matrix, row after row; with `determinant`, its determinant."""
 
     entries: tuple[Node, ...]
@@ -172,7 +172,7 @@ class Scope(Struct, frozen=True, cache_hash=True):
     size: Sym = Sym("n")
 
 
-class Obs(Node):
+class Obs(Node, frozen=True):
     """xᵢ: each observation of a column, inside a `Stat`. Its `capital` form Xᵢ is equal to it."""
 
     column: str
@@ -180,7 +180,7 @@ class Obs(Node):
     capital: bool = False
 
 
-class Item(Node):
+class Item(Node, frozen=True):
     """One observation, counted from 1: x₃, or with `ordered` the order statistic x₍₃₎."""
 
     column: str
@@ -188,7 +188,7 @@ class Item(Node):
     ordered: bool = False
 
 
-class Stat(Node):
+class Stat(Node, frozen=True):
     """A reduction over the exact observations of a sample. `count` takes a condition.
 
     mean(x) prints as x̄, min(x) as x₍₁₎ and max(x) as x₍ₙ₎.
@@ -199,7 +199,7 @@ class Stat(Node):
     scope: Scope
 
 
-class Big(Node):
+class Big(Node, frozen=True):
     """A sum or product over the integers from `low` to `high`, or an integral."""
 
     op: Literal["sum", "prod", "integral"]
@@ -209,7 +209,7 @@ class Big(Node):
     high: Node
 
 
-class Deriv(Node):
+class Deriv(Node, frozen=True):
     """The derivative by each of `by` in turn. With `at_value`, its value where `by[0]` is that."""
 
     body: Node
@@ -218,40 +218,40 @@ class Deriv(Node):
     at_value: Node | None = None
 
 
-class Limit(Node):
+class Limit(Node, frozen=True):
     body: Node
     variable: Sym
     to: Node
     side: Literal["+", "-"] | None = None
 
 
-class Moment(Node):
+class Moment(Node, frozen=True):
     """P(condition), E[body] or Var(body) under the model, over its variable or a whole sample."""
 
     op: Literal["P", "E", "Var"]
     body: Node
 
 
-class Rel(Node):
+class Rel(Node, frozen=True):
     """A chain such as a = b < c, with one relation fewer than `sides`. `~=` is ≈."""
 
     sides: tuple[Node, ...]
     relations: tuple[Relation, ...]
 
 
-class Logic(Node):
+class Logic(Node, frozen=True):
     """Conditions joined by one connective."""
 
     op: Literal["and", "or", "iff", "implies"]
     parts: tuple[Node, ...]
 
 
-class In(Node):
+class In(Node, frozen=True):
     element: Node
     set: Node
 
 
-class Interval(Node):
+class Interval(Node, frozen=True):
     """An infinite end is `INF` or `Neg(INF)`, and open."""
 
     low: Node
@@ -260,7 +260,7 @@ class Interval(Node):
     high_open: bool = True
 
 
-class Integers(Node):
+class Integers(Node, frozen=True):
     """low, low + step, …, high. An infinite end is `INF` or `Neg(INF)`."""
 
     low: Node
@@ -268,15 +268,15 @@ class Integers(Node):
     step: int = 1
 
 
-class Finite(Node):
+class Finite(Node, frozen=True):
     items: tuple[Node, ...]
 
 
-class Union(Node):
+class Union(Node, frozen=True):
     sets: tuple[Node, ...]
 
 
-class Dots(Node):
+class Dots(Node, frozen=True):
     """An ellipsis among terms, factors or items."""
 
 

@@ -49,7 +49,7 @@ def _claims(fact: object) -> Iterator[Claim]:
 
 
 class Estimate(Struct, frozen=True):
-    """What is known of one parameter's estimate. `ties` holds tied values, or an interval's ends."""
+    """One parameter's estimate. `ties` holds tied values, or the ends of an interval."""
 
     symbol: Sym
     value: float | None = None

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Literal
+
 from symmle.derive.chains import chain
 from symmle.derive.score import slope
 from symmle.derive.task import Finding, Task
@@ -25,9 +27,11 @@ def approach(task: Task, upper: bool) -> tuple[Limit, Node | None]:
     """The limit of the objective at an end, as a symbol and as a value if one is found."""
     end, _ = end_of(task, upper)
     domain = task.inside().domain
-    value = limit(task.objective, task.unknown, end, "-" if upper else "+", domain)
-    side = None if infinite(end) else "-" if upper else "+"
-    return Limit(task.head, task.unknown, end, side), value and task.tidy(value)
+    side: Literal["+", "-"] = "-" if upper else "+"
+    value = limit(task.objective, task.unknown, end, side, domain)
+    return Limit(
+        task.head, task.unknown, end, None if infinite(end) else side
+    ), value and task.tidy(value)
 
 
 def monotone(task: Task, score: Node, rising: bool) -> Finding:

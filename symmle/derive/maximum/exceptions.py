@@ -76,22 +76,23 @@ def _case(
         "end": end,
         "attained": closed,
         "infinite": bool(infinite(end)),
-        "agrees": closed and _gives(finding, task, vanishing, end),
+        "agrees": closed and _gives(finding, special, vanishing, end),
     }
 
 
 def _solved(task: Task, difference: Node) -> dict[Node, Node] | None:
     """One statistic of a difference that is 0, in terms of the rest."""
     sizes = [sample.scope.size for sample in task.problem.samples]
-    for atom in sorted(Ring(difference).atoms, key=sizes.count):
+    for atom in sorted(Ring(difference).atoms, key=lambda atom: atom in sizes):
         if (value := linear_root(difference, atom)) is not None:
             return {atom: value}
     return None
 
 
-def _gives(finding: Finding, task: Task, values: dict[Node, Node], end: Node) -> bool:
+def _gives(finding: Finding, special: Task, values: dict[Node, Node], end: Node) -> bool:
     """Whether the general formula has this end as its value there."""
+    gaps = [b.sub(point[special.unknown], end) for point in finding.points]
     try:
-        return any(is_zero(b.sub(substitute(p[task.unknown], values), end)) for p in finding.points)
+        return any(is_zero(substitute(g, values)) or special.sign(g) is Sign.ZERO for g in gaps)
     except ZeroDivisionError:
         return False

@@ -155,7 +155,7 @@ def _whole(task: Task, end: Node, rounding: str) -> Node:
 
 
 def _edge(task: Task, bound: Node) -> list[tuple[bool, Edge]] | None:
-    """A condition as (is it a lower bound, edge): none if it always holds, None if it is neither."""
+    """A condition as (is it a lower bound, edge) pairs; None if it cannot be put so."""
     if not isinstance(bound, Rel) or bound.relations[0] not in ("<", "<=", ">", ">="):
         return None
     # max(y − θt) ≤ 0 holds for each observation, and is solved for one.
@@ -196,7 +196,7 @@ def _tightest(edges: list[Edge], own: Edge, inward: int, decide: Decider) -> Edg
     if infinite(own[0]):
         return end, is_open
     gap = decide.task.tidy(b.sub(end, own[0]))
-    if not own[1] and not decide.task.sign(b.mul(b.number(inward), gap)) in Sign.NONNEGATIVE:
+    if not own[1] and decide.task.sign(b.mul(b.number(inward), gap)) not in Sign.NONNEGATIVE:
         return b.call(name, end, own[0]), is_open
     if own[1] and decide.task.sign(gap) is Sign.ZERO:
         return own
