@@ -66,6 +66,12 @@ class Prover:
         self.fresh_index = f"#{len(domain.conditions)}"
         self._sizes = {space.scope.size for space in domain.samples}
         self.unfold = Unfolder(meanings(domain))
+        self._said = {
+            self.unfold(part.sides[0]): RELATIONS.get(part.relations[0], Sign.ANY)
+            for whole in domain.conditions
+            for part in sets.conjuncts(whole)
+            if isinstance(part, Rel) and part.sides[1] == ZERO
+        }
         self._open_sets: set[Node] = set()
         self._cut_short: set[Node] = set()
         self._signs: dict[Node, Sign] = {}
@@ -222,6 +228,8 @@ class Prover:
         return found
 
     def _sign(self, node: Node) -> Sign:
+        if node in self._said and self._said[node].strict:
+            return self._said[node]
         if isinstance(node, tree.Add) and not balls.free(node):
             found = Sign.of(balls.enclose(node, self.tables))
             if found.settled:
