@@ -22,6 +22,7 @@ from symmle.derive.quadratics import Quadratic
 from symmle.derive.sums import entangled, informed
 from symmle.derive.task import Task
 from symmle.derive.values import DIGITS
+from symmle.errors import Unsolved
 from symmle.notation import build as b
 from symmle.notation.calculus import derivative
 from symmle.notation.order import infinite
@@ -45,6 +46,7 @@ from symmle.verify.limits import limit
 from symmle.verify.signs import Sign
 
 _MAX_MIXED = 80  # nodes; a longer formula in several functions of the unknown does not factor
+_MAX_SUMS = 24  # nodes in sums that hold other parameters; beyond, their signs are out of reach
 _MAX_TERMS = 10  # a longer polynomial is not worth printing; Newton's method reads better
 
 
@@ -108,7 +110,7 @@ def zeros(formula: Node, task: Task) -> Zeros | None:
     for opaque in [high_powers, set()] if len(high_powers) == 1 else [set()]:
         try:
             return _Analysis(formula, task, opaque).zeros()
-        except (Undecided, ZeroDivisionError):
+        except (Undecided, Unsolved, ZeroDivisionError):
             continue
     return None
 
@@ -122,7 +124,10 @@ class _Analysis:
         self.tidy = informed(task.head.args, self.decide.task.domain)
         self.ring = Ring(formula, unknowns=(task.unknown,), opaque=opaque)
         kinds = sum(atom.has(task.unknown) for atom in self.ring.atoms)
+        sums = [atom for atom in self.ring.atoms if entangled(atom, task.head.args)]
         if kinds > 1 and size(formula) > _MAX_MIXED:
+            raise Undecided
+        if len(sums) > 1 and sum(map(size, sums)) > _MAX_SUMS:
             raise Undecided
         self.top, self.bottom = self.ring.fraction(formula)
 

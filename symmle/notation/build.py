@@ -6,7 +6,7 @@ They keep the order of terms and never expand, so a formula stays recognizable.
 from __future__ import annotations
 
 from collections.abc import Iterable
-from decimal import Decimal
+from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from fractions import Fraction
 
 from symmle.notation.tree import (
@@ -46,11 +46,13 @@ def decimal(value: Fraction, places: int = 12) -> Node:
 
 def rounded(value: float | Fraction | Decimal, digits: int = 4) -> Node:
     """A finite number to so many significant digits; as a·10ᵏ when it is very small or large."""
-    if isinstance(value, Fraction):
-        value = Decimal(value.numerator) / value.denominator
     if not value:
         return ZERO
-    short = Decimal(f"{abs(value):.{digits - 1}e}")
+    context = Context(prec=digits, Emin=MIN_EMIN, Emax=MAX_EMAX)
+    if isinstance(value, Fraction):
+        short = context.divide(value.numerator, value.denominator).copy_abs()
+    else:
+        short = context.abs(Decimal(value))
     scale = short.adjusted()
     size: Node
     if -5 <= scale < digits - 1:
@@ -58,7 +60,7 @@ def rounded(value: float | Fraction | Decimal, digits: int = 4) -> Node:
     elif 0 <= scale < 12:
         size = Num(Fraction(round(abs(Fraction(value)))))
     else:
-        mantissa = Num(Fraction(short.scaleb(-scale)), digits - 1)
+        mantissa = Num(Fraction(context.scaleb(short, -scale)), digits - 1)
         size = Mul((mantissa, Pow(Num(Fraction(10)), number(scale))))
     return Neg(size) if value < 0 else size
 

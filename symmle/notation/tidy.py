@@ -322,6 +322,8 @@ class Tidy:
             case "min" | "max" if None not in values:
                 pick = min if node.name == "min" else max
                 return pick(node.args, key=lambda arg: b.literal(arg) or 0)
+            case "min" | "max" if b.argument(first, node.name):
+                return Call(node.name, (*first.children(), *node.args[1:]))
             case "factorial" if small:
                 return b.number(factorial(whole[0]))
             case "gamma" if small and whole[0]:

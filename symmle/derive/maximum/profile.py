@@ -158,7 +158,7 @@ def _completed(value: Node, later: Mapping[Sym, Node], task: Task, exact: bool) 
     inlined = {u: v for u, v in later.items() if exact and size(v) <= _MAX_INLINED}
     short = substitute(value, {u: inlined.get(u, hat(u)) for u in later})
     if not all(v.leaves() for v in later.values()):
-        return short
+        return leading(task.tidy(short))
     return min(short, simplest(substitute(value, later), task.domain), key=size)
 
 
