@@ -101,7 +101,8 @@ def _solved(
         )
     conclusion = run.conclusion
     estimates = conclusion.estimates()
-    general = _general(established, options, estimates) if not run.task.general else None
+    formulas = finding.exact and not run.task.general
+    general = _general(established, options, estimates) if formulas else None
     ending = [
         *_second_derivative_test(run),
         conclusion.step(general.conclusion if general else None),
