@@ -27,7 +27,7 @@ SHIFT = 1e6  # every fourth sample of a family with a location
 
 @dataclass
 class Family:
-    """`frozen` makes SciPy's distribution from our parameters a and b, whose true values are given."""
+    """`frozen` makes SciPy's distribution from our parameters a and b."""
 
     model: str
     frozen: Callable

@@ -111,9 +111,9 @@ def _column(land: Landscape, cells: _Cells) -> dict[str, object]:
     values = _values(land, column, _ROWS)
     heights = [cells.height({column: value}) for value in values]
     best = _best(heights)
-    finite = list(dict.fromkeys(round(h, 6) for h in heights if h is not None))
-    digits = max(4, 3 + math.floor(math.log10(max(1, *map(abs, finite)))))
-    rows = []
+    largest = max(abs(height) for height in heights if height is not None)
+    digits = max(4, 2 + len(str(int(largest))))
+    rows: list[tuple[Node, ...]] = []
     for value, height in zip(values, heights, strict=True):
         if height is None:
             rows.append((written(value), ZERO, Neg(INF)))

@@ -90,11 +90,11 @@ class Landscape:
         """The points that a picture must show: the maximizers, or the start of an escape."""
         finite = self.peaks[np.isfinite(self.peaks).all(axis=1)]
         if len(finite):
-            return finite
+            return np.asarray(finite)
         survey = maximize(self.setting.objective)
         way = survey.escape or survey.ridge
         points = [*(way.path[:3] if way else ()), *(s.at for s in survey.best + survey.others)]
-        return np.array(points, float)
+        return np.asarray(points, float)
 
     @cached_property
     def top(self) -> float:
@@ -124,11 +124,11 @@ class Landscape:
         return self.heights(points)
 
     def reach(self, start: Floats, direction: Floats, depth: float = DEPTH) -> float:
-        """How many times `direction` it takes to fall by `depth`, or to a tamer end of a long tail."""
+        """How many times `direction` it takes to fall by `depth`; less on a long tail."""
         size = np.abs(start[direction != 0]).max() or 1.0
         level = float(self.heights(start[None])[0])
         level = level if level > -np.inf else self.top
-        whole = any(self.is_discrete(column) for column in np.flatnonzero(direction))
+        whole = any(map(self.is_discrete, np.flatnonzero(direction).tolist()))
 
         def first_beyond(steps: Floats, fall: float) -> tuple[float, float]:
             steps = np.ceil(steps) if whole else steps

@@ -55,7 +55,7 @@ class Sheet:
                 [[inside[0].any(), inside[-1].any()], [inside[:, 0].any(), inside[:, -1].any()]]
             )
             box = box * np.where(open_, 1.45, 1.0)
-        return box
+        return np.asarray(box)
 
 
 def sides(box: Floats, count: int) -> list[Floats]:
@@ -79,7 +79,8 @@ def _falls(sheet: Sheet, box: Floats) -> tuple[Floats, Floats]:
         return mesh(box, count), falls
     from scipy.interpolate import RectBivariateSpline
 
-    return fine, RectBivariateSpline(*sides(box, count), falls)(*sides(box, _FINE))
+    (xs, ys), (fine_xs, fine_ys) = sides(box, count), sides(box, _FINE)
+    return fine, RectBivariateSpline(xs, ys, falls)(fine_xs, fine_ys)
 
 
 def contours(land: Landscape) -> Panel:

@@ -36,7 +36,7 @@ from symmle.notation.tree import (
     substitute,
     walk,
 )
-from symmle.numeric.records import Objective
+from symmle.numeric.records import Mask, Objective
 
 _ORDERS_TRIED = 24
 _MAX_BOUNDS = 60
@@ -65,7 +65,7 @@ class Placed(Struct, frozen=True):
     coordinates: Floats
     anchors: Floats
     gaps: Floats
-    inside: Floats
+    inside: Mask
 
     @property
     def values(self) -> Floats:
@@ -211,7 +211,7 @@ class Chart:
         tightest = replace(inner, op="max" if least > 0 else "min", body=end)
         return Bound(tightest, build.number(1 if least > 0 else -1), strict)
 
-    def _interval(self, axis: Axis, at: Evaluator) -> tuple[Floats, Floats, Floats, Floats]:
+    def _interval(self, axis: Axis, at: Evaluator) -> tuple[Floats, Floats, Mask, Mask]:
         """The two ends, and whether each is left out."""
         ends, excluded = [np.array(-np.inf), np.array(np.inf)], [np.array(True), np.array(True)]
         for bound in axis.bounds:

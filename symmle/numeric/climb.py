@@ -8,12 +8,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
+from numpy.typing import NDArray
 
 from symmle.notation.rows import Floats
+from symmle.numeric.records import Indices, Mask
 from symmle.numeric.rounding import EPSILON
 from symmle.numeric.surface import Surface
 
@@ -35,8 +38,8 @@ class Climbers(Struct, frozen=True):
     basis: Floats
     inverse: Floats
     bend: Floats
-    rounded: Floats
-    moving: Floats
+    rounded: Mask
+    moving: Mask
 
     def __len__(self) -> int:
         return len(self.heights)
@@ -46,10 +49,10 @@ class Climbers(Struct, frozen=True):
         """The error of each height, with what the spacing of floats keeps from being reached."""
         return self.noise + 1e-5 * self.bend
 
-    def _arrays(self) -> list[Floats]:
+    def _arrays(self) -> list[NDArray[Any]]:
         return [getattr(self, name) for name in self.__struct_fields__]
 
-    def take(self, rows: Sequence[int] | Floats) -> Climbers:
+    def take(self, rows: Sequence[int] | Indices) -> Climbers:
         return Climbers(*(array[rows] for array in self._arrays()))
 
     def join(self, other: Climbers) -> Climbers:
@@ -85,7 +88,7 @@ class Ascent:
     ) -> Climbers:
         """Climb from each row. The axes `held`, discrete ones and infinite coordinates stay."""
         axes = self.surface.chart.axes
-        on_edge = np.isinf(starts).all(axis=0)
+        on_edge = np.asarray(np.isinf(starts).all(axis=0))
         free = [i for i, axis in enumerate(axes) if not (axis.discrete or on_edge[i] or i in held)]
         count, size = len(starts), len(free)
         heights, noise = self.surface.heights(starts, careful)
@@ -129,7 +132,7 @@ class Ascent:
             state.moving[rows] = gained | ~(settled | (idle[rows] >= _PATIENCE))
         return state
 
-    def _step(self, state: Climbers, rows: Floats, careful: bool) -> tuple[Floats, Floats]:
+    def _step(self, state: Climbers, rows: Indices, careful: bool) -> tuple[Mask, Mask]:
         """Move these climbers in place. Tell which rose, and whose basis needed no change."""
         at, height, noise = state.at[rows], state.heights[rows], state.noise[rows]
         basis, size = state.basis[rows], state.basis.shape[2]

@@ -129,7 +129,7 @@ def _around(surface: Surface, discrete: list[Sym], points: Floats, best: Floats)
 
 
 def _escape(surface: Surface, points: Floats, heights: Floats) -> Escape | None:
-    """The escape to infinity, if the farthest value tried is as good as any and better than most."""
+    """The escape to infinity, if the farthest value tried is as good as any."""
     for index, axis in enumerate(surface.chart.axes):
         for sign in (-1, 1) if isinstance(surface.objective.ranges[axis.symbol], Integers) else ():
             places = sign * points[:, index]

@@ -35,9 +35,11 @@ def towards(chart: Chart, base: Floats, index: int, sign: int, sizes: Floats) ->
     """The coordinates at these `distances`."""
     low, high = chart.interval(base, index)
     if np.isfinite(low) and np.isfinite(high):
-        return sign * (np.log(high - low - sizes) - np.log(sizes))
+        return np.asarray(sign * (np.log(high - low - sizes) - np.log(sizes)))
     if np.isfinite(low) or np.isfinite(high):
-        return sign * np.log(sizes) * (-1 if np.isfinite(high if sign > 0 else low) else 1)
+        return np.asarray(
+            np.log(sizes) * (-sign if np.isfinite(high if sign > 0 else low) else sign)
+        )
     return sign * sizes
 
 

@@ -190,8 +190,17 @@ class Profile:
         wanted = min(4, len(np.unique(sizes)))
         spread = len(powers) >= wanted and np.isfinite(powers).all()
         round_sizes = powers if spread else next(o for o in options if len(o) >= wanted)
-        places = np.sort(towards(self.chart, points[0], index, sign, round_sizes) * sign) * sign
-        found = self._solve(self._guesses(places[np.isfinite(places)]))
+        places = towards(self.chart, points[0], index, sign, round_sizes)
+        order = [row for row in np.argsort(sign * places) if np.isfinite(places[row])]
+        found = self._solve(self._guesses(places[order]))
+        # Where the ends move with the other unknowns, so does the coordinate of a round distance.
+        for _ in range(0 if self.alone else 3):
+            for point, row in zip(found.at, order, strict=True):
+                point[index] = towards(self.chart, point, index, sign, round_sizes[row])
+            if np.allclose(found.at[:, index], places[order], 0, 1e-5):
+                break
+            places[order] = found.at[:, index]
+            found = self._solve(found.at)
         supremum = math.inf if endless else self.top
         return escape(self.chart, found.at[found.heights > -np.inf], index, sign, supremum)
 
@@ -213,7 +222,9 @@ class Profile:
             rounded = values.copy()
             rounded[:, column] = [significant(x, digits) for x in values[:, column]]
             shown = self.chart.locate(rounded)[:, index]
-            if len(set(shown)) == len(shown) and np.all((shown > low) & (shown < high)):
+            if len(set(shown)) == len(shown) and np.all(
+                np.abs(shown - (low + high) / 2) < 0.45 * (high - low)
+            ):
                 break
         found = self._solve(self._guesses(shown))
         edges = np.tile(found.at[1], (2, 1))

@@ -6,10 +6,15 @@ from collections.abc import Mapping
 from fractions import Fraction
 from typing import Literal
 
+import numpy as np
 from msgspec import Struct
+from numpy.typing import NDArray
 
 from symmle.notation.evaluate import Point
 from symmle.notation.tree import Node, Sym
+
+Mask = NDArray[np.bool_]
+Indices = NDArray[np.intp]
 
 
 class Objective(Struct, frozen=True, eq=False):

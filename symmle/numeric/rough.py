@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -22,26 +23,27 @@ _SIMPLEX_ROUNDS = 2
 
 
 def at_kink(ascent: Ascent, climber: Climbers, landmarks: Floats) -> Climbers:
-    """The climber taken to the top by the simplex method, and onto an observation if it is there."""
+    """The climber taken to the top by the simplex method, and onto an observation there."""
     from scipy.optimize import minimize
 
     surface = ascent.surface
+
+    def depth(steps: Floats, origin: Floats, basis: Floats) -> float:
+        return -float(surface.rough(origin + basis @ steps))
+
     for _ in range(_SIMPLEX_ROUNDS):
         origin, basis = climber.at[0], climber.basis[0]
         size = basis.shape[1]
         if not size:
             break
-        found = minimize(
-            lambda z, origin=origin, basis=basis: -float(surface.rough(origin + basis @ z)),
-            np.zeros(size),
-            method="Nelder-Mead",
-            options={
-                "initial_simplex": np.vstack([np.zeros(size), 300 * np.eye(size)]),
-                "xatol": 1e-6,
-                "fatol": 1e-13,
-                "maxfev": 150 * size,
-            },
-        )
+        simplex = np.vstack([np.zeros(size), 300 * np.eye(size)])
+        options: Any = {
+            "initial_simplex": simplex,
+            "xatol": 1e-6,
+            "fatol": 1e-13,
+            "maxfev": 150 * size,
+        }
+        found = minimize(depth, simplex[0], (origin, basis), "Nelder-Mead", options=options)
         before, climber = climber.heights[0], ascent((origin + basis @ found.x)[None])
         if climber.heights[0] < before + 1e-9:
             break
@@ -66,7 +68,7 @@ def on_walls(surface: Surface, conditions: list[Node], starts: Floats) -> Iterat
     unknowns = objective.unknowns
     gaps = [difference(condition) for condition in conditions]
 
-    def function(node: Node, sign: int, scale: Floats) -> dict[str, object]:
+    def function(node: Node, sign: int, scale: Floats) -> dict[str, Any]:
         slopes = [derivative(node, symbol) for symbol in unknowns]
 
         def values(z: Floats, trees: list[Node]) -> Floats:
@@ -80,7 +82,7 @@ def on_walls(surface: Surface, conditions: list[Node], starts: Floats) -> Iterat
 
     for start in starts:
         scale = np.where(start == 0, 1.0, np.abs(start))
-        constraints = [
+        constraints: list[Any] = [
             {"type": "eq" if is_equation(condition) else "ineq", **function(gap, 1, scale)}
             for condition, gap in zip(conditions, gaps, strict=True)
             if gap is not None

@@ -43,7 +43,8 @@ class Cells(Struct, frozen=True):
         share = (levels - self.reached[cell]) / (self.reached[cell + 1] - self.reached[cell])
         offset = share.clip(0, 1 - 1e-12) * (self.high[cell] - self.low[cell])
         step = self.step[cell]
-        return self.low[cell] + np.where(step > 0, offset // np.maximum(step, 1) * step, offset)
+        offset = np.where(step > 0, offset // np.maximum(step, 1) * step, offset)
+        return np.asarray(self.low[cell] + offset)
 
 
 def draw(

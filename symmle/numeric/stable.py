@@ -38,7 +38,8 @@ def anchored(node: Node, symbols: Sequence[Sym]) -> Node:
         return Add(parts(node))
     if not isinstance(node, Add):
         return node.map(lambda child: anchored(child, symbols))
-    first, last = [], []
+    first: list[Node] = []
+    last: list[Node] = []
     for term in node.terms:
         inner = term.arg if isinstance(term, Neg) else term
         if isinstance(inner, Sym) and inner in symbols:

@@ -47,7 +47,8 @@ class Starts:
         random, logs = self.random, np.log(self.scales)
         size = random.choice(logs, count) * random.choice(_POWERS, count)
         size -= random.choice(logs, count) * (random.random(count) < 0.1)  # a slope
-        return np.exp(size + random.normal(size=count) * random.choice([1, 1, 1, 2, 6], count))
+        size += random.normal(size=count) * random.choice([1, 1, 1, 2, 6], count)
+        return np.asarray(np.exp(size))
 
     def _choose(self, count: int, index: int, low: Floats, high: Floats) -> Floats:
         random = self.random
@@ -120,4 +121,4 @@ class Starts:
         anew = (random.random((kept, size)) < 0.3) | (logarithmic & (np.abs(family) > self.far - 4))
         fresh = self.draw(kept * tried).reshape(kept, tried, size)
         options = np.where(anew[:, None], fresh, family[:, None])
-        return options[rows, self.scores(options).argmax(axis=1)]
+        return np.asarray(options[rows, self.scores(options).argmax(axis=1)])

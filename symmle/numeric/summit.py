@@ -10,12 +10,13 @@ import numpy as np
 
 from symmle.notation import build
 from symmle.notation.evaluate import Evaluator, precise
+from symmle.notation.roughness import is_smooth
 from symmle.notation.rows import Floats
-from symmle.notation.tree import Node, Sym, walk
+from symmle.notation.tree import Node, Sym
 from symmle.numeric.climb import Climbers
 from symmle.numeric.newton import Iterate, Newton, fraction
 from symmle.numeric.records import Summit
-from symmle.numeric.surface import Surface, bends, in_balls
+from symmle.numeric.surface import Surface, in_balls
 
 _STEEP = 1e-6  # a slope at a boundary that is certainly not zero
 _SLOW_STEPS = 120  # where the curvature vanishes, Newton's method is only linear
@@ -67,7 +68,7 @@ class Polisher:
     def edges(self, at: Floats) -> dict[Sym, Node]:
         """The unknowns that lie on a bound, each with that bound."""
         chart = self.surface.chart
-        pinned = np.flatnonzero(np.isinf(at))
+        pinned = np.flatnonzero(np.isinf(at)).tolist()
         return {chart.axes[i].symbol: chart.end(at, i, bool(at[i] > 0)) for i in pinned}
 
     def newton(
@@ -120,9 +121,9 @@ class Polisher:
         if np.any(moved > widths + 1e-14 * np.abs(np.array(start, float))):
             return None
         columns = [newton.unknowns.index(symbol) for symbol in newton.free]
-        curving = np.ones(0)
+        curving: Floats = np.ones(0)
         if directions.shape[1]:
-            curving = -np.linalg.eigvalsh(root.curvature(directions[columns]))
+            curving = -np.linalg.eigvalsh(root.curvature(directions[columns])).astype(float)
         # On a curved ridge or at a kink, differences see a curvature that the Hessian has not.
         regular = bool(np.all(curving > 1e-6 if isolated else (curving > 0.2) & (curving < 5)))
         if not isolated and not (regular and self._pressed(newton, root, edges)):
@@ -137,7 +138,7 @@ class Polisher:
         sharp = {
             symbol: build.number(value)
             for symbol, value in zip(objective.unknowns, values, strict=True)
-            if any(bends(node, [symbol]) for node in walk(objective.body))
+            if not is_smooth(objective.body, symbol)
         }
         newton = self.newton(sharp | edges, self._base(0.0))
         root = converged(newton, values, np.zeros(len(values)), 8)

@@ -11,17 +11,18 @@ from msgspec.structs import replace
 
 from symmle.notation import build
 from symmle.notation.evaluate import Evaluator, Point
+from symmle.notation.roughness import bends as bends
+from symmle.notation.roughness import is_smooth
 from symmle.notation.rows import MAX_EXACT_ROWS, Floats, Rows
-from symmle.notation.tree import Big, Call, Cases, Node, Obs, Scope, Stat, Sym, walk
+from symmle.notation.tree import Big, Node, Obs, Scope, Stat, Sym, walk
 from symmle.numeric import rounding, stable
 from symmle.numeric.chart import Chart, Placed
-from symmle.numeric.records import Objective
+from symmle.numeric.records import Indices, Objective
 
 DIGITS = 50
 _FEW_ROWS = 150  # beyond this, many values in ball arithmetic take seconds
 _CHUNK = 2**18  # rows times points evaluated at once
 _BIG_COST = 800  # an integral or a series costs as much as this many rows
-_SHARP = ("abs", "sign", "floor", "ceil", "min", "max", "indicator", "median", "count")
 _ROUGH = 1e-9  # floats with a greater error are computed again, where that is asked for
 
 
@@ -97,16 +98,6 @@ def in_balls(objective: Objective, noisy: bool = True) -> bool:
     return cost(objective) <= (MAX_EXACT_ROWS if noisy else _FEW_ROWS)
 
 
-def bends(node: Node, unknowns: Sequence[Sym]) -> bool:
-    """Whether this node may put a kink or a jump into the objective."""
-    if isinstance(node, Cases):
-        return any(condition.has(*unknowns) for condition in node.conditions)
-    sharp = (isinstance(node, Call) and node.name in _SHARP) or (
-        isinstance(node, Stat) and node.op in _SHARP
-    )
-    return sharp and node.has(*unknowns)
-
-
 class Surface:
     """Heights over a chart. A point that is outside, or has no value, lies at −∞."""
 
@@ -116,7 +107,7 @@ class Surface:
         self.balls = Evaluator(objective.point, DIGITS)
         self.chart = Chart(objective, self.base)
         self.cost = cost(objective)
-        self.smooth = not any(bends(node, objective.unknowns) for node in walk(objective.body))
+        self.smooth = is_smooth(objective.body, *objective.unknowns)
         self.cheap = in_balls(objective, noisy=False)
         self._bounded = [axis.symbol for axis in self.chart.axes if axis.bounds]
         self._body = stable.anchored(stable.complements(objective.body), self._bounded)
@@ -125,8 +116,8 @@ class Surface:
     def point(self) -> Point:
         return self.objective.point
 
-    def _bindings(self, placed: Placed, rows: Floats) -> dict[Sym, Floats]:
-        found = {}
+    def _bindings(self, placed: Placed, rows: Indices) -> dict[Sym, Floats]:
+        found: dict[Sym, Floats] = {}
         for column, symbol in enumerate(self.objective.unknowns):
             anchors, gaps = placed.anchors[rows, column], placed.gaps[rows, column]
             if symbol in self._bounded:
@@ -186,6 +177,7 @@ class Surface:
         placed = self.chart.place(coordinates)
         return self._in_balls(placed, np.arange(len(coordinates)), Evaluator(self.point, digits))
 
-    def _in_balls(self, placed: Placed, rows: Floats, base: Evaluator) -> tuple[Floats, Floats]:
+    def _in_balls(self, placed: Placed, rows: Indices, base: Evaluator) -> tuple[Floats, Floats]:
         balls = np.broadcast_to(base.bind(self._bindings(placed, rows)).raw(self._body), len(rows))
-        return np.array([[float(ball.mid()), float(ball.rad())] for ball in balls]).T
+        middles, radii = np.array([[float(ball.mid()), float(ball.rad())] for ball in balls]).T
+        return middles, radii

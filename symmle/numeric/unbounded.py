@@ -16,7 +16,7 @@ from symmle.notation.rows import Floats
 from symmle.notation.tree import Stat, walk
 from symmle.numeric.climb import Ascent
 from symmle.numeric.paths import escape, significant, towards
-from symmle.numeric.records import Escape
+from symmle.numeric.records import Escape, Mask
 from symmle.numeric.starts import Starts
 from symmle.numeric.surface import Surface
 
@@ -27,17 +27,17 @@ _CONFIRMING_DIGITS = 400
 _SHOWN = 5
 
 
-def _sound(heights: Floats, noise: Floats) -> Floats:
+def _sound(heights: Floats, noise: Floats) -> Mask:
     return np.asarray((np.isfinite(heights) & (noise < 0.01 + 1e-9 * np.abs(heights))).all(axis=-1))
 
 
-def _diverges(heights: Floats, noise: Floats) -> Floats:
+def _diverges(heights: Floats, noise: Floats) -> Mask:
     """Whether heights at the doubling depths grow like a logarithm of the depth, or a power."""
     gains = np.diff(heights, axis=-1)
     ratios = gains[..., 1:] / gains[..., :-1]
     slack = 1e-7 + 20 * noise.max(axis=-1) / gains[..., 0]
     lasting = (ratios[..., 0] > 1 - slack) & (ratios[..., 1] > ratios[..., 0] - slack)
-    return _sound(heights, noise) & (gains[..., 0] > 0.1) & lasting
+    return np.asarray(_sound(heights, noise) & (gains[..., 0] > 0.1) & lasting)
 
 
 def _overtakes(heights: Floats, noise: Floats) -> bool:
@@ -46,11 +46,12 @@ def _overtakes(heights: Floats, noise: Floats) -> bool:
     return bool(_sound(heights, noise) and first > 1 and 1.8 < second / first < 2.2)
 
 
-def _steady(heights: Floats, noise: Floats) -> Floats:
+def _steady(heights: Floats, noise: Floats) -> Mask:
     """Whether heights at evenly spaced depths grow by equal steps."""
     gains = np.diff(heights, axis=-1)
     least = gains.min(axis=-1)
-    return _sound(heights, noise) & (least > 0.1) & (np.ptp(gains, axis=-1) < 0.01 * least)
+    even = np.ptp(gains, axis=-1) < 0.01 * least
+    return np.asarray(_sound(heights, noise) & (least > 0.1) & even)
 
 
 def _rays(surface: Surface, bases: Floats, index: int, sign: int, depths: Floats) -> Floats:
@@ -117,11 +118,11 @@ def _confirming(surface: Surface, ray: Floats) -> tuple[Floats, Floats]:
     return surface.exactly(ray, _CONFIRMING_DIGITS) if surface.cheap else surface.heights(ray)
 
 
-def _deep(surface: Surface, bases: Floats, index: int, sign: int) -> Floats:
+def _deep(surface: Surface, bases: Floats, index: int, sign: int) -> Mask:
     return _diverges(*surface.heights(_rays(surface, bases, index, sign, _DEPTHS)))
 
 
-def _shallow(surface: Surface, bases: Floats, index: int, sign: int) -> Floats:
+def _shallow(surface: Surface, bases: Floats, index: int, sign: int) -> Mask:
     """The test for a distance that the formula rounds away, as in 1 − x/θ."""
     rays = _rays(surface, bases, index, sign, _SHALLOW_DEPTHS)
     ends = surface.chart.place(rays[:, -1]).anchors[:, surface.chart.columns[index]]
@@ -151,7 +152,7 @@ def _straight(
     index: int,
     sign: int,
     height: float,
-    rises: Callable[[Surface, Floats, int, int], Floats],
+    rises: Callable[[Surface, Floats, int, int], Mask],
 ) -> Escape:
     """The ray from round values, as far as it takes to pass the visible summits."""
     chart = surface.chart

@@ -23,14 +23,14 @@ class Axis(Struct, frozen=True):
 
 
 class Line(Struct, frozen=True):
-    """A `curve` of the model, a `level` curve, a `stretch` of maxima, or a `guide` for the eye."""
+    """A `curve`, a `level` curve, a `stretch` of maxima, or a `guide` for the eye."""
 
     points: tuple[Place, ...]
     role: Literal["curve", "level", "stretch", "guide"] = "curve"
 
 
 class Dots(Struct, frozen=True):
-    """Each a `value` that a function takes, an `open` end that it does not, the `best`, or `data`."""
+    """A `value` that a function takes, an `open` end that it does not, the `best`, or `data`."""
 
     points: tuple[Place, ...]
     role: Literal["value", "open", "best", "data"] = "value"

@@ -1,4 +1,4 @@
-"""The global search. Expected values are solved by hand, or by SciPy from the textbook equations."""
+"""The global search. Expected values come by hand, or by SciPy from the textbook equations."""
 
 import math
 import tracemalloc

@@ -66,7 +66,10 @@ def _attained(setting: Setting, survey: Survey) -> Finding:
     stationary = summit.smooth and not summit.edges and not setting.constrained
     steps = list(setting.derivatives)
     if stationary:
-        steps += [iterations(setting, summit), *curvature(setting, summit)]
+        steps += [
+            iterations(setting, summit, tied=len(survey.best) > 1),
+            *curvature(setting, summit),
+        ]
     else:
         steps.append(_located(setting, summit))
     proof = concavity(setting) if stationary and summit.regular else None
@@ -87,7 +90,7 @@ def _attained(setting: Setting, survey: Survey) -> Finding:
 
 
 def _exact(setting: Setting, summit: Summit) -> dict[Sym, Node] | None:
-    """The point in exact form, if ends fix it and its other values solve their equations exactly."""
+    """The point in exact form, if each value is an end or solves its equation exactly."""
     task, point = setting.task, dict[Sym, Node]()
     pinned = setting.pinned(summit)
     if setting.constrained or len(pinned) < len(summit.edges) or setting.large:
@@ -121,6 +124,7 @@ def _located(setting: Setting, summit: Summit) -> Step:
         "edges": [*map(Given, summit.edges)],
         "constraints": [*map(Given, setting.constrained)],
         "smooth": summit.smooth,
+        "level": summit.smooth and 0 < len(pinned) == len(summit.edges) and not setting.constrained,
         "free": [unknown for unknown in task.unknowns if unknown not in pinned],
         "point": setting.stated(summit.at),
         "height": setting.height(summit.at),

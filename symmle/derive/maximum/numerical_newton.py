@@ -72,9 +72,13 @@ def _fixed(value: float, places: int) -> Node:
     return Neg(rounded) if value < 0 and rounded.value else rounded
 
 
-def iterations(setting: Setting, summit: Summit) -> Step:
+def iterations(setting: Setting, summit: Summit, tied: bool) -> Step:
     task = setting.task
-    facts = setting.equations() | {"point": setting.stated(summit.at), "digits": DIGITS}
+    facts = setting.equations() | {
+        "point": setting.stated(summit.at),
+        "digits": DIGITS,
+        "tied": tied,
+    }
     if not summit.regular or len(task.unknowns) > _MAX_COLUMNS:
         return Step("solution", "numerical/newton", facts)
     sequence = _sequence(setting, summit)

@@ -18,6 +18,7 @@ from symmle.results.claims import Given, Holds
 from symmle.results.steps import Step, Table
 from symmle.verify import judge
 from symmle.verify.limits import limit
+from symmle.verify.signs import written_out
 
 _ROUNDINGS = (3, 4, 6, 9, 13, 16)
 _FEWEST_ROWS = 3
@@ -85,7 +86,8 @@ def _limit(setting: Setting, found: Escape, point: Point) -> Holds | None:
     others = {unknown: value for unknown, value in point.items() if unknown != found.symbol}
     end = substitute(found.end, others)
     domain = task.inside().domain
-    value = limit(substitute(setting.objective.body, others), found.symbol, end, found.side, domain)
+    along = written_out(substitute(setting.objective.body, others), domain)
+    value = limit(along, found.symbol, end, found.side, domain)
     if value is None or (value == INF) != (found.supremum == inf):
         return None
     symbol = Limit(setting.at(others), found.symbol, end, None if infinite(end) else found.side)
@@ -125,6 +127,7 @@ def escape(setting: Setting, found: Escape, summits: Sequence[Summit]) -> Findin
         "moving": moving,
         "path": Table((distance if by_gap else symbol, *moving, task.head), rows),
         "limit": end,
+        "meaning": _meaning(setting, found),
         "supremum": _supremum(found.supremum),
         "local": local if summits else None,
         "checked": [
@@ -138,6 +141,19 @@ def escape(setting: Setting, found: Escape, summits: Sequence[Summit]) -> Findin
     step = Step("maximum", "numerical/escape", facts)
     proved = end is not None and found.supremum == inf
     return Finding("none", (*setting.derivatives, step), proved=proved, exact=False)
+
+
+def _meaning(setting: Setting, found: Escape) -> str | None:
+    """What the escape says about the fitted model, where the supremum alone tells."""
+    problem = setting.task.problem
+    samples = problem.samples
+    if problem.priors or not samples or any(sample.summary for sample in samples):
+        return None
+    if found.supremum == inf:
+        return "spike"
+    if abs(found.supremum) < 1e-7 and all(s.discrete or s.rows is None for s in samples):
+        return "separated" if any(sample.covariates for sample in samples) else "certain"
+    return None
 
 
 def _supremum(value: float) -> Node | None:

@@ -15,12 +15,13 @@ from symmle.derive.values import quantities
 from symmle.errors import Unsolved
 from symmle.notation import build as b
 from symmle.notation.evaluate import Evaluator, Unvalued, precise
+from symmle.notation.roughness import is_smooth
 from symmle.notation.rows import MAX_EXACT_ROWS
 from symmle.notation.tidy import size
 from symmle.notation.tree import ZERO, Fn, Interval, Node, Rel, Stat, Sym, substitute, walk
 from symmle.numeric.chart import is_equation
 from symmle.numeric.records import Objective, Summit
-from symmle.numeric.surface import bends, needs_quadrature, with_statistics
+from symmle.numeric.surface import needs_quadrature, with_statistics
 from symmle.results.claims import Given, Holds
 from symmle.results.steps import Step, Table
 from symmle.verify.domains import point_of
@@ -73,7 +74,7 @@ class Setting:
     def _first(self) -> list[tuple[Step, Node]]:
         task = self.task
         continuous = all(isinstance(values, Interval) for values in self.objective.ranges.values())
-        if not continuous or any(bends(node, task.unknowns) for node in walk(self.objective.body)):
+        if not continuous or not is_smooth(self.objective.body, *task.unknowns):
             return []
         if size(task.objective) > _MAX_WORKED:
             task = replace(task, detail="brief")
