@@ -57,6 +57,8 @@ def typical(port: int, seed: int, route: str = "/derive", **options: object) -> 
     seconds, answer = post(port, route, body)
     if route == "/read":
         return seconds, answer.get("fault", True) is None
+    if "cause" in answer:
+        print(f"request {seed}: {answer['cause']}")
     found = answer.get("values", {})
     return seconds, all(math.isclose(found.get(k, math.nan), v) for k, v in formula(data).items())
 

@@ -142,7 +142,12 @@ def filled(entries: Mapping[str, Any]) -> Form:
         if text := _text(key, rest[key], entries, "covariates" in fields):
             fields |= {field: text, "observed": key} if field == "data" else {field: text}
             del rest[key]
-    return Form(**fields, kind=kind, more=tomli_w.dumps(rest).strip())  # type: ignore[arg-type]
+    return Form(**fields, kind=kind, more=toml(rest).strip())  # type: ignore[arg-type]
+
+
+def toml(entries: Mapping[str, Any]) -> str:
+    """With each list on one line. No string that tomli_w writes holds a line end."""
+    return re.sub(r"(?<=\[)\n +|,\n *(?=\])", "", tomli_w.dumps(entries)).replace("\n    ", " ")
 
 
 def _is_scalar(value: object) -> bool:

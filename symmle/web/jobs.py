@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-import tomli_w
 from msgspec import Meta, Struct
 
 from symmle.api import checking, deriving
@@ -16,7 +15,7 @@ from symmle.problem import Problem, declare
 from symmle.render.settings import DERIVATION_FORMATS, choose
 from symmle.web import readings
 from symmle.web.faults import Fault, fault
-from symmle.web.form import Form, keys
+from symmle.web.form import Form, keys, toml
 from symmle.web.typesetting import SETTINGS, Judged, Page, judged
 
 Measure = Annotated[float, Meta(ge=10)]  # the width of the column, in ems
@@ -117,9 +116,9 @@ def derive(request: Deriving) -> Derived:
 
 def download(request: Downloading) -> File:
     choose("format", request.to, DOWNLOADS)
-    content: Any
+    content: str | bytes
     if request.to == "toml":
-        content = tomli_w.dumps(keys(request.form))
+        content = toml(keys(request.form))
     else:
         content = _solved(request).render(
             request.to, fragment=request.fragment, blanks=request.blanks

@@ -20,8 +20,8 @@ Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
 MAX_WORKERS = 24
-_SPARE = 2  # idle workers kept beyond one for each core
-_TURN = 0.25  # seconds for which a job may keep others waiting
+_SPARE = 4  # idle workers kept beyond one for each core
+_TURN = 0.5  # seconds of one core for which a job may keep others waiting
 _WARM = "symmle.web.warm"
 
 # Forking a server that has threads is unsafe. The fork server has none, and is already warm.
@@ -67,10 +67,11 @@ class Pool:
         self._places = threading.Semaphore(MAX_WORKERS)
         self._lock = threading.Lock()
         self._idle: list[_Worker] = []
+        self._busy: set[_Worker] = set()
         _CONTEXT.set_forkserver_preload([_WARM])
 
     def warm_up(self) -> None:
-        for _ in range(1 + _SPARE):
+        for _ in range(2):
             self._keep(_Worker())
 
     def run(
@@ -93,19 +94,25 @@ class Pool:
         try:
             with self._turns:
                 worker = self._take()
+                self._busy.add(worker)
                 worker.pipe.send((job, item))
                 deadline = time.monotonic() + self.seconds
-                ready = worker.pipe.poll(min(_TURN, self.seconds))
+                # Jobs that share a core are slower. Were they let go sooner for that, a crowd
+                # would start ever more workers, until all of them ran into the limit.
+                turn = _TURN * max(1, len(self._busy) / self._cores)
+                ready = worker.pipe.poll(min(turn, self.seconds))
             while not ready:
                 if time.monotonic() >= deadline or abandoned():
                     return workers.late(self.seconds)
                 ready = worker.pipe.poll(_TURN)
             answer: Answer | Error = worker.pipe.recv()
+            self._busy.remove(worker)
             self._keep(worker)
             worker = None
             return answer
         finally:
             if worker:
+                self._busy.discard(worker)
                 worker.end()
 
     def _take(self) -> _Worker:

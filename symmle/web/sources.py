@@ -7,7 +7,6 @@ from typing import Any, Literal
 
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import replace
 
 from symmle.api.keys import keys_of
 from symmle.derive.options import Options
@@ -101,7 +100,7 @@ def _opened(entries: dict[str, Any]) -> Opened:
 
 def _data(upload: Upload, path: Path) -> str:
     """The observations as text for the field, so that a link or a saved problem holds them."""
-    entries = keys(replace(upload.form, data=""))
+    entries = keys(upload.form)
     entries = {key: value for key, value in entries.items() if key not in DATA_KEYS}
     try:
         [sample] = declare(entries).samples

@@ -2,8 +2,13 @@
 
 import gc
 import signal
+from importlib import import_module
 
 signal.signal(signal.SIGINT, signal.SIG_IGN)  # the server decides
+
+
+# The engine imports these late, to keep the command line quick.
+_LATE = ("sympy", "symmle.web.sources", "scipy.optimize", "scipy.special")
 
 
 def _rehearse() -> None:
@@ -12,10 +17,11 @@ def _rehearse() -> None:
     from symmle.web.form import Form
     from symmle.workers import guarded
 
+    for module in _LATE:
+        import_module(module)
     templates = library(None).environment
     for name in templates.list_templates(["j2"]):
         templates.get_template(name)
-    # Confirming this density needs SymPy, and its plot Matplotlib.
     form = Form("pdf", formula="t e^(-t x)", support="x > 0", parameters="t > 0", data="1 2")
     guarded(jobs.derive, jobs.Deriving(form, extras=("plot",)))
     guarded(jobs.check, jobs.Checking(form, "L(t) = t^2 e^(-3t)"))

@@ -28,12 +28,15 @@ export function reset(named = {}) {
 
 async function read() {
   waiting = true;
+  showFault($("upload-fault"));
+  say(`Reading ${file.name}…`);
   const options = Object.fromEntries(OPTIONS.map((name) => [name, $(name).value]));
-  const { answer, fault } = await upload("data", file, { form: values(), ...options });
+  const form = { ...values(), data: "" };
+  const { answer, fault } = await upload("data", file, { form, ...options });
   if (answer === undefined && !fault) return;
   $("sheet-options").hidden = false;
   showFault($("upload-fault"), fault);
-  if (fault) return;
+  if (fault) return say("");
   waiting = false;
   $("data").value = answer;
   $("observed").value = "data";

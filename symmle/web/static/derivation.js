@@ -47,6 +47,7 @@ export async function derive() {
   const plots = request().extras.includes("plot") ? [false, true] : [false];
   $("derive").ariaBusy = "true";
   showFault($("derive-fault"));
+  sheet.style.minHeight = `${sheet.offsetHeight}px`; // whoever watches the plot keeps their place
   let reply;
   for (const plot of plots) {
     reply = await ask("derive", { ...request({ plot }), measure: measure(sheet) });
@@ -60,6 +61,8 @@ export async function derive() {
     if (reply.answer?.outcome === "unsolved" || !reply.answer) break;
   }
   $("derive").ariaBusy = null;
+  await Promise.allSettled([...sheet.querySelectorAll("img")].map((image) => image.decode()));
+  sheet.style.minHeight = "";
   return reply;
 }
 
@@ -68,12 +71,14 @@ export function outdate(words) {
   cancel("derive");
   $("derive").ariaBusy = null;
   showFault($("derive-fault"));
+  sheet.style.minHeight = "";
   sheet.classList.add("outdated");
   const earlier = sheet.hasChildNodes() ? " Below is the derivation from before the change." : "";
   $("derive-notice").textContent = words + earlier;
 }
 
 export function clear() {
+  document.title = "symmle";
   sheet.replaceChildren();
   outdate("Describe a model, or start from an example. Its derivation appears here.");
   reveal();
@@ -90,7 +95,7 @@ function show({ title, steps }) {
   sheet.classList.remove("outdated");
   $("derive-notice").textContent = "";
   document.title = `${sheet.firstChild.textContent} · symmle`;
-  fit(sheet);
+  fit(sheet); // while every step is still laid out
   reveal();
 }
 

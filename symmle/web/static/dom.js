@@ -17,10 +17,11 @@ export function measure(node) {
 
 // A formula that is still too wide shrinks a little, and then scrolls, by keyboard too.
 export function fit(root) {
-  for (const box of root.querySelectorAll(".display, .table")) {
-    box.style.fontSize = "";
+  for (const box of root.querySelectorAll(".display, .table, p")) {
+    if (box.scrollWidth <= box.clientWidth) continue;
     const share = box.clientWidth / box.scrollWidth;
-    if (share < 1) box.style.fontSize = `${Math.max(0.75, share - 0.02)}em`;
+    if (box.matches("p")) box.style.overflow = "auto hidden";
+    else box.style.fontSize = `${Math.max(0.75, share - 0.02)}em`;
     if (box.scrollWidth > box.clientWidth) box.tabIndex = 0;
   }
 }

@@ -50,7 +50,10 @@ export function arrange() {
   for (const part of form.querySelectorAll("[data-kinds]")) {
     part.hidden = !part.dataset.kinds.split(" ").includes(kind);
   }
-  if (kind === "more") $("more").closest("details").open = true;
+  // For several samples the TOML is the model, and stands in its place.
+  const home = $(kind === "more" ? "samples" : "others");
+  if (!home.contains($("more"))) home.append($("more").parentElement);
+  $("others").hidden = kind === "more";
   while (rows.rows.length < 2 || texts(rows.lastElementChild).join("")) addRow();
   const example = (choice) => $(choice).selectedOptions[0].dataset.example ?? "";
   const columns = $("covariates").value.trim() && $("observed").value === "data";

@@ -129,7 +129,7 @@ $("link").addEventListener("click", () => {
 });
 $("options").addEventListener("change", ({ target }) => {
   if (["stepwise", "to", "blanks", "fragment"].includes(target.name)) remember();
-  else update();
+  else if (target.reportValidity()) update();
 });
 $("skip").addEventListener("click", () => goTo($(view)));
 for (const [index, tab] of tabs.entries()) {
