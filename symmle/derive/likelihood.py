@@ -8,7 +8,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from symmle.derive.censoring import gather
-from symmle.derive.chains import Line, chain
+from symmle.derive.chains import chain
+from symmle.derive.letters import Letters
 from symmle.derive.model import Established
 from symmle.derive.names import fresh
 from symmle.derive.options import Detail
@@ -26,7 +27,6 @@ from symmle.notation.tree import (
     Call,
     Cases,
     E,
-    Finite,
     Fn,
     Interval,
     Node,
@@ -46,7 +46,6 @@ from symmle.verify.signs import proves
 
 _MAX_WRITTEN_ROWS = 5  # factors that are written out one by one, where they do not collect
 _MAX_CELLS = 8
-_LONG_STATISTIC = 9  # nodes; a longer statistic gets a letter
 
 
 class Likelihood(Struct, frozen=True):
@@ -83,7 +82,7 @@ class _Builder:
         self.detail = detail
         self.products = Products(self.unknowns, interior(self.domain, self.unknowns))
         self.head = Fn(fresh(self.problem, "L", "M", "K").name, self.unknowns)
-        self.names: dict[Node, Sym] = {}
+        self.letters = Letters(self.problem, [self.head, *taken])
         self.cells: list[dict[str, object]] = []
 
     def build(self, conditions: tuple[Node, ...]) -> Likelihood:
@@ -92,14 +91,13 @@ class _Builder:
         loose = _loose(self.domain)
         conditions = tuple(self._unknown_first(c) for c in conditions if not proves(c, loose))
         indicators = [b.call("indicator", condition) for condition in conditions]
-        symbols, densities, powers = self._factors(indicators)
+        products, powers = self._factors(indicators)
         whole = self._whole(powers, indicators)
         powers = self._named(self.products.merged(powers))
-        lines: list[Line] = [*symbols, *densities, whole, self._whole(powers, indicators)]
-        first = lines[0][1] if isinstance(lines[0], tuple) else lines[0]
-        letters: dict[Node, Node] = {name: meaning for meaning, name in self.names.items()}
+        lines = [*products, whole, self._whole(powers, indicators)]
+        letters: dict[Node, Node] = {name: meaning for meaning, name in self.letters.names.items()}
         domain = self.domain.define(letters)
-        stated = domain.define({**self._densities(), self.head: first})
+        stated = domain.define({**self._densities(), self.head: lines[0]})
         facts = {
             "product": Holds(chain([self.head, *lines], self.detail), stated),
             "independent": len(self.problem.samples) > 1 or not _single(self.problem.samples[0]),
@@ -163,7 +161,7 @@ class _Builder:
         inside = sets.membership(sample.variable, sets.closure(sample.support))
         return b.mul(sample.density, b.call("indicator", inside))
 
-    def _factors(self, indicators: list[Node]) -> tuple[list[Line], list[Line], list[Power]]:
+    def _factors(self, indicators: list[Node]) -> tuple[list[Node], list[Power]]:
         """The product in the densities' names and in their formulas, and its collected factors."""
         symbols: list[Node] = []
         densities: list[Node] = []
@@ -191,8 +189,8 @@ class _Builder:
                     listed.append(b.power(probability, group.count))
                     powers.append(self._power(probability, group.count))
         if any(sample.groups for sample in self.problem.samples):
-            return [], [b.mul(*listed, *densities, *indicators)], powers
-        return [b.mul(*symbols)], [b.mul(*densities)], powers
+            return [b.mul(*listed, *densities, *indicators)], powers
+        return [b.mul(*symbols), b.mul(*densities)], powers
 
     def _power(self, probability: Node, count: Node) -> Power:
         """A probability stays one factor, but an exponential can join the others."""
@@ -234,47 +232,21 @@ class _Builder:
 
     def _by_cell(self, sample: Sample, table: Sequence[tuple[Node, Node]]) -> list[Power]:
         """Each probability to the power of its value's count."""
-        scope, powers = sample.scope, []
-        wholes = [b.literal(value) for value, _ in table]
-        by_value = all(v is not None and v.denominator == 1 and v >= 0 for v in wholes)
+        powers: list[Power] = []
+        values = [value for value, _ in table]
         for place, (value, probability) in enumerate(table):
-            count: Node = Stat("count", b.equal(each(sample.variable, sample), value), scope)
-            if sample.rows is not None:
-                count = exact_value(count, self.domain)
-                self.cells += (
-                    [{"value": value, "count": count, "times": b.literal(count)}]
-                    if count != ZERO
-                    else []
-                )
-            elif probability != ZERO:
-                stem = scope.size.name.partition("_")[0]
-                count = self._name(count, f"{stem}_{wholes[place] if by_value else place + 1}")
-            if count != ZERO and (probability != ZERO or sample.rows is not None):
-                powers.append((probability, count))
+            count = Stat("count", b.equal(each(sample.variable, sample), value), sample.scope)
+            if sample.rows is None and probability != ZERO:
+                powers.append((probability, self.letters.name_cell(count, values, place)))
+            elif sample.rows is not None and (seen := exact_value(count, self.domain)) != ZERO:
+                self.cells.append({"value": value, "count": seen, "times": b.literal(seen)})
+                powers.append((probability, seen))
         return powers
 
-    def _name(self, statistic: Node, *wanted: str) -> Sym:
-        if statistic not in self.names:
-            chosen = dict(self.problem.statistics).get(statistic)
-            taken = [*self.names.values(), self.head, *self.established.heads]
-            self.names[statistic] = chosen or fresh(self.problem, *wanted, taken=taken)
-        return self.names[statistic]
-
     def _named(self, powers: list[Power]) -> list[Power]:
-        """The factors with a letter for each statistic that a reader would give one."""
-        chosen = dict(self.problem.statistics)
-        binary = [s.scope for s in self.problem.samples if s.support == Finite((ZERO, ONE))]
-        for statistic in statistics(self._kernel(powers)):
-            if statistic.has(*self.unknowns) or statistic.op == "prod":
-                continue
-            response = Obs(statistic.scope.columns[0], statistic.scope.index)
-            if statistic.scope in binary and statistic.body == response:
-                self._name(statistic, "k", "s", "r")
-            elif statistic.op == "count":
-                self._name(statistic, "k", "m", "r")
-            elif statistic in chosen or size(statistic) > _LONG_STATISTIC or _masked(statistic):
-                self._name(statistic, "S", "T", "U", "V")
-        return [(substitute(u, self.names), substitute(v, self.names)) for u, v in powers]
+        self.letters.name_notable(statistics(self._kernel(powers)))
+        names = self.letters.names
+        return [(substitute(base, names), substitute(power, names)) for base, power in powers]
 
     def _kernel(self, powers: Sequence[Power]) -> Node:
         factors = (b.power(base, exponent) for base, exponent in powers)
@@ -315,10 +287,6 @@ def _observations(sample: Sample) -> Iterator[dict[Node, Node]]:
     for row in zip(*sample.rows.exact.values(), strict=True):
         pairs = zip(sample.rows.exact, row, strict=True)
         yield {Obs(name, sample.scope.index): b.decimal(value) for name, value in pairs}
-
-
-def _masked(statistic: Stat) -> bool:
-    return any(b.argument(node, "indicator") for node in walk(statistic))
 
 
 def _loose(domain: Domain) -> Domain:

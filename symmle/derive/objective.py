@@ -6,13 +6,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from symmle.derive.chains import Line, chain
-from symmle.derive.likelihood import Likelihood, likelihood
+from symmle.derive.likelihood import likelihood
 from symmle.derive.logs import Logs
 from symmle.derive.maximum import support
 from symmle.derive.model import Established
 from symmle.derive.names import fresh
 from symmle.derive.options import Detail
-from symmle.derive.products import Products
+from symmle.derive.posterior import posterior
 from symmle.derive.summaries import summarized
 from symmle.derive.sums import entangled, separate, varies
 from symmle.derive.task import Task
@@ -24,7 +24,6 @@ from symmle.notation.tidy import size
 from symmle.notation.tree import Finite, Fn, Node, Stat, walk
 from symmle.problem.likelihood import feasible
 from symmle.problem.records import Problem
-from symmle.results.claims import Given, Holds
 from symmle.results.steps import Step
 from symmle.verify.domains import domain_of
 
@@ -49,7 +48,7 @@ def objective(established: Established, detail: Detail) -> Objective:
     built = likelihood(established, domain, feasible(problem), detail)
     letter = fresh(problem, "ell", "l", "G")
     if problem.priors:
-        built = _posterior(problem, built, detail)
+        built = posterior(problem, built, detail)
         letter = fresh(problem, "h", "G", "H", taken=[*established.heads, built.head])
     head = Fn(letter.name, problem.unknowns)
     product = built.domain.definitions[built.head]
@@ -59,7 +58,7 @@ def objective(established: Established, detail: Detail) -> Objective:
         head,
         problem.unknowns,
         built.domain.define({head: b.log(product)}),
-        general=is_general(problem),
+        general=_is_general(problem),
         detail=detail,
         likelihood=product,
         likelihood_head=built.head,
@@ -87,55 +86,10 @@ def objective(established: Established, detail: Detail) -> Objective:
     return Objective(tuple(steps), task, (*bounds, *constraints), assumed)
 
 
-def is_general(problem: Problem) -> bool:
+def _is_general(problem: Problem) -> bool:
     """Whether the estimate is a formula and not a number."""
     letters = [known.symbol for known in problem.known if known.value is None]
     return bool(letters) or any(sample.general for sample in problem.samples)
-
-
-def _posterior(problem: Problem, built: Likelihood, detail: Detail) -> Likelihood:
-    """The likelihood times the priors, which is the posterior density up to a constant."""
-    products = Products(problem.unknowns, built.domain)
-    letters: list[Fn] = []
-    for prior in problem.priors:
-        letter = fresh(problem, "p", "q", "w", taken=letters)
-        letters.append(Fn(letter.name, (prior.parameter,)))
-    head = Fn(fresh(problem, "g", "Q", taken=letters).name, problem.unknowns)
-    densities: dict[Node, Node] = {
-        f: p.density for f, p in zip(letters, problem.priors, strict=True)
-    }
-    powers = [*built.powers, *(power for p in densities.values() for power in products.powers(p))]
-    merged = products.merged(powers)
-    written = b.mul(products.tree(built.powers), *densities.values())
-    supports = [sets.membership(p.parameter, sets.closure(p.support)) for p in problem.priors]
-    domain = built.domain.define({**densities, head: b.mul(built.head, *letters)})
-    lines: list[Line] = [head, domain.definitions[head], ("normal", written), products.tree(merged)]
-    facts = {
-        "priors": [
-            {
-                "named": p.named,
-                "parameter": p.parameter,
-                "density": Given(b.equal(f, p.density)),
-                "support": Given(sets.membership(p.parameter, p.support)),
-            }
-            for f, p in zip(letters, problem.priors, strict=True)
-        ],
-        "product": Holds(chain(lines, detail), domain.where(*supports)),
-    }
-    ranges = {
-        prior.parameter: sets.intersect(domain.ranges[prior.parameter], sets.closure(prior.support))
-        for prior in problem.priors
-    }
-    if sets.EMPTY in ranges.values():
-        raise ProblemError("the prior is zero on the parameter's whole range", key="prior")
-    domain = replace(domain, ranges={**domain.ranges, **ranges})
-    return Likelihood(
-        (*built.steps, Step("likelihood", "likelihood/posterior", facts)),
-        head,
-        tuple(merged),
-        built.conditions,
-        domain.define({head: products.tree(merged)}),
-    )
 
 
 def _logarithm(task: Task, probabilities: list[Node]) -> tuple[Task, Step]:

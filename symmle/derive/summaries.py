@@ -11,12 +11,14 @@ from symmle.derive.logs import expanded
 from symmle.derive.sums import map_sums, separate, statistics, summed
 from symmle.derive.task import Task
 from symmle.derive.values import numbers, unfolded
-from symmle.errors import ProblemError
+from symmle.errors import ProblemError, Unsolved
 from symmle.notation import build as b
 from symmle.notation.printing import plain
 from symmle.notation.rational import linear_root
-from symmle.notation.tidy import Tidy
+from symmle.notation.tidy import Tidy, tidy
 from symmle.notation.tree import ONE, Node, Stat, substitute
+from symmle.problem.likelihood import each
+from symmle.problem.records import Sample
 from symmle.results.claims import Domain, Holds
 from symmle.results.steps import Step
 
@@ -30,7 +32,11 @@ def summarized(task: Task, bounds: tuple[Node, ...]) -> tuple[Task, tuple[Node, 
     kernel = b.add(*(task.tidy.scaled(c, factor) for factor, c in groups.items() if factor != ONE))
     values = _values(b.add(kernel, *bounds), given, task)
     result = task.tidy.collect(substitute(kernel, values))
-    known = task.domain.define({**given, **values})
+    if statistics(result):
+        result = task.tidy.collect(task.tidy.expand(result))
+    bounds = tuple(substitute(bound, values) for bound in bounds)
+    _refuse_missing(b.add(result, *bounds), task)
+    known = task.domain.define(given | {k: v for k, v in values.items() if not statistics(v)})
     constant = groups.get(ONE)
     facts = {
         "head": task.head,
@@ -49,41 +55,57 @@ def summarized(task: Task, bounds: tuple[Node, ...]) -> tuple[Task, tuple[Node, 
         likelihood=None,
         likelihood_head=None,
     )
-    bounds = tuple(substitute(bound, values) for bound in bounds)
     return task, bounds, Step("log-likelihood", "likelihood/summary", facts)
 
 
 def _values(formula: Node, given: dict[Node, Node], task: Task) -> dict[Node, Node]:
-    """The value of each statistic and size in the formula."""
+    """Each statistic and size in the formula, as a number or in the statistics that stay free."""
     domain = task.inside().domain
     solved = {name: value for name, value in given.items() if not isinstance(name, Stat)}
-    equations = [
-        _equation(name, value, domain) for name, value in given.items() if name not in solved
-    ]
-    while found := dict(_solved(equations, solved)):
-        solved |= found
     values = {size: value for size, value in solved.items() if formula.has(size)}
-    summarized_scopes = [sample.scope for sample in task.problem.samples if sample.summary]
+    samples = [sample for sample in task.problem.samples if sample.summary]
+    for equation in (equation for sample in samples for equation in _equations(sample, domain)):
+        left = substitute(equation, solved)
+        roots = ((name, linear_root(left, name)) for name in statistics(left))
+        if found := next(({name: root} for name, root in roots if root), None):
+            solved = {name: substitute(value, found) for name, value in solved.items()} | found
     for statistic in statistics(formula):
-        if statistic.scope not in summarized_scopes:
-            continue
-        value = given.get(statistic) or Tidy()(substitute(_elementary(statistic, domain), solved))
-        if statistics(value):
-            needed = plain(statistic, task.problem.spelled)
-            raise ProblemError(
-                f"the likelihood needs {needed}, which this summary does not determine",
-                key="summary",
-            )
-        values[statistic] = value
+        if any(statistic.scope == sample.scope for sample in samples):
+            value = given.get(statistic) or tidy(substitute(_elementary(statistic, domain), solved))
+            number = b.literal(value)
+            if value != statistic:
+                values[statistic] = value if number is None else b.decimal(number, 6)
     return {**numbers(formula, task.domain), **values}
 
 
-def _equation(statistic: Node, value: Node, domain: Domain) -> Node:
-    """A formula in elementary statistics that is 0."""
-    statistic = unfolded(statistic, domain)
-    if isinstance(statistic, Stat) and statistic.op == "prod":
-        statistic, value = Stat("sum", b.log(statistic.body), statistic.scope), b.log(value)
-    return b.sub(_elementary(statistic, domain), value)
+def _equations(sample: Sample, domain: Domain) -> Iterator[Node]:
+    """What the summary says, as formulas in elementary statistics that are 0."""
+    x = each(sample.variable, sample)
+    counts = {value: Stat("count", b.equal(x, value), sample.scope) for value, _ in sample.table}
+    if counts:
+        yield b.sub(b.add(*counts.values()), sample.scope.size)
+
+    def by_cell(total: Stat) -> Node:
+        return b.add(*(b.mul(substitute(total.body, {x: v}), n) for v, n in counts.items()))
+
+    for name, value in sample.summary:
+        statistic = unfolded(name, domain)
+        if isinstance(statistic, Stat) and statistic.op == "prod":
+            statistic, value = Stat("sum", b.log(statistic.body), sample.scope), b.log(value)
+        statistic = _elementary(statistic, domain)
+        if isinstance(name, Stat):
+            yield b.sub(map_sums(statistic, by_cell) if counts else statistic, value)
+
+
+def _refuse_missing(formula: Node, task: Task) -> None:
+    scopes = [sample.scope for sample in task.problem.samples if sample.summary]
+    for statistic in statistics(formula):
+        if statistic.scope in scopes:
+            needed = plain(statistic, task.problem.spelled)
+            cause = f"the likelihood needs {needed}, which this summary does not determine"
+            raise (Unsolved if statistic.has(*task.unknowns) else ProblemError)(
+                cause, key="summary"
+            )
 
 
 def _elementary(node: Node, domain: Domain) -> Node:
@@ -96,12 +118,3 @@ def _elementary(node: Node, domain: Domain) -> Node:
         return summed(Tidy().expand(expanded(total.body, (), domain)), total.scope, (), domain)
 
     return map_sums(node, split) if isinstance(node, Stat) else node
-
-
-def _solved(equations: list[Node], solved: dict[Node, Node]) -> Iterator[tuple[Node, Node]]:
-    """From each equation that has one statistic left, and is linear in it, that one's value."""
-    for equation in equations:
-        left = substitute(equation, solved)
-        if len(missing := statistics(left)) == 1 and (value := linear_root(left, missing[0])):
-            number = b.literal(value)
-            yield missing[0], value if number is None else b.decimal(number, 6)

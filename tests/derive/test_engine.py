@@ -49,6 +49,14 @@ def test_the_estimator_and_the_estimate(case):
     [
         ({"likelihood": "t^7 (1 - t)^3", "parameters": "0 <= t <= 1"}, {"t": 0.7}),
         ({"likelihood": "t^(-4) indicator(t >= 3)", "parameters": "t > 0"}, {"t": 3}),
+        (
+            {
+                "pmf": {0: "(1 - p)^2", 1: "2p(1 - p)", 2: "p^2"},
+                "parameters": "0 <= p <= 1",
+                "summary": {"n": 5, "sum(x)": 3},
+            },
+            {"p": 0.3},
+        ),
         ({"model": "Geometric(p)", "data": [1, 3, 2, "x > 5"]}, {"p": 3 / 11}),
         ({"model": "Uniform(0, t)", "data": [1, 3, 2, "x > 5"]}, {"t": 20 / 3}),
         (
