@@ -39,6 +39,7 @@ PIECES = [
 ]
 ODD_VALUES = [0, -1, 2.5, float("nan"), True, "", [], {}, [[]], [1, "a"], {"a": [1]}]
 SYMBOLS = tuple(map(Sym, ["theta", "lambda", "p", "mu", "sigma^2"]))
+SLOW = 10  # seconds of CPU
 SHARES = {"notation": 16, "problem": 3, "solution": 1}  # the slower readers get fewer inputs
 
 
@@ -89,16 +90,19 @@ def attempt(reader: str, chance: random.Random) -> tuple[object, Callable[[], ob
 def failures(
     count: int, seed: int, shares: dict[str, int] = SHARES
 ) -> Iterator[tuple[object, str]]:
-    """Each input that raised something else than a symmle.Error, with the traceback."""
+    """Each input that was slow or raised something else than a symmle.Error, with the reason."""
     chance = random.Random(seed)
     for reader in chance.choices(list(shares), list(shares.values()), k=count):
         given, read = attempt(reader, chance)
+        start = time.process_time()
         try:
             read()
         except Error:
-            continue
+            pass
         except Exception:
             yield given, traceback.format_exc(limit=-3)
+        if (seconds := time.process_time() - start) > SLOW:
+            yield given, f"took {seconds:.0f} s"
 
 
 def main() -> int:

@@ -20,8 +20,10 @@ from symmle.notation.tree import (
     Mul,
     Neg,
     Node,
+    Num,
     Pow,
     Stat,
+    walk,
 )
 from symmle.problem.likelihood import has_exact
 
@@ -34,9 +36,14 @@ def is_dropped(whole: Node, kept: Node, bench: Bench) -> bool:
     gap = bench.gap(whole, kept)
     if gap is None:
         return False
-    if not _constants(kept, bench):
+    before, after = _constants(whole, bench), _constants(kept, bench)
+    if not after:
         return True
-    terms = _constants(whole, bench)
+    if not _logged_numbers(after) <= _logged_numbers(before):
+        # A number that the writer has worked out must account for all the numbers.
+        numbers = build.add(*(term for term in before if not term.leaves()))
+        before = [numbers, *(term for term in before if term.leaves())]
+    terms = [_values(term, bench) for term in before]
     # Counting the sample as a table of frequencies brings in a multinomial coefficient.
     if (coefficient := _multinomial(bench)) is not None:
         terms.append(-coefficient)
@@ -53,11 +60,19 @@ def _per_sample(values: Floats) -> Floats:
     return np.take_along_axis(values, np.isfinite(values).argmax(axis=1)[:, None], 1)[:, 0]
 
 
-def _constants(node: Node, bench: Bench) -> list[Floats]:
-    """The value, in each sample, of each parameter-free term that is not zero."""
+def _values(term: Node, bench: Bench) -> Floats:
+    return np.nan_to_num(_per_sample(bench.values(term)))
+
+
+def _constants(node: Node, bench: Bench) -> list[Node]:
+    """The parameter-free terms that are not zero."""
     terms = [term for term in _expanded(node, bench) if not bench.varies(term)]
-    values = [np.nan_to_num(_per_sample(bench.values(term))) for term in terms]
-    return [value for value in values if np.abs(value).max() > 1e-12]
+    return [term for term in terms if np.abs(_values(term, bench)).max() > 1e-12]
+
+
+def _logged_numbers(terms: list[Node]) -> set[Node]:
+    logged = (build.argument(part, "log") for term in terms for part in walk(term))
+    return {number for number in logged if isinstance(number, Num)}
 
 
 def _is_partial_sum(total: Floats, terms: list[Floats]) -> bool:

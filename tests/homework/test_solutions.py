@@ -16,6 +16,7 @@ CASES = {
     for path in sorted(Path(__file__).with_name("solutions").glob("*.toml"))
     for name, case in tomllib.loads(path.read_text(encoding="utf-8")).items()
 }
+STATEMENTS = tomllib.loads(Path(__file__).with_name("statements.toml").read_text(encoding="utf-8"))
 POISSON = declare({"model": "Poisson(lambda)"})
 COIN = declare({"model": "Bernoulli(p)", "data": [1, 0, 0, 1, 1]})
 
@@ -31,6 +32,17 @@ def test_verdict_and_first_error(case):
     feedback = check(declare(case["problem"]), case[suffix].replace(" ☚", ""), f"work.{suffix}")
     first_error = before.count("\n") + 1 if marked else None
     assert (feedback.verdict, feedback.first_error) == (case["verdict"], first_error)
+
+
+@pytest.mark.parametrize("group", STATEMENTS.values(), ids=STATEMENTS)
+def test_single_statements(group):
+    problem = declare(group["problem"])
+
+    def found(line):
+        return {verdict for _, verdict in verdicts(line, problem)} - {"given"}
+
+    assert [line for line in group["true"].splitlines() if found(line) != {"correct"}] == []
+    assert [line for line in group["false"].splitlines() if "wrong" not in found(line)] == []
 
 
 def test_independent_mistakes_are_each_found():

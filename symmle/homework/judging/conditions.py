@@ -82,12 +82,18 @@ def admits_impossible(conditions: list[Node | None], bench: Bench) -> bool:
     for condition in conditions:
         if condition is None:
             return False
-        for sample in bench.problem.samples:
-            if condition.has(sample.variable):
-                each = {sample.variable: Obs(sample.variable.name, sample.scope.index)}
-                count = Stat("count", substitute(condition, each), sample.scope)
-                condition = build.equal(count, sample.scope.size)
+        condition = for_all(condition, bench)
         has_statistic = any(isinstance(part, Stat) for part in walk(condition))
         about_data |= bench.varies(condition) and has_statistic
         admitted = admitted & bench.outside.holds(condition)
     return about_data and bool(admitted.any())
+
+
+def for_all(condition: Node, bench: Bench) -> Node:
+    """A condition on x or xᵢ as one on every observation."""
+    for sample in bench.problem.samples:
+        if condition.has(sample.variable):
+            each = {sample.variable: Obs(sample.variable.name, sample.scope.index)}
+            count = Stat("count", substitute(condition, each), sample.scope)
+            condition = build.equal(count, sample.scope.size)
+    return condition

@@ -20,7 +20,6 @@ from symmle.notation import build
 from symmle.notation.tree import ONE, Div, Fn, Matrix, Neg, Node, Sym
 
 _VERSIONS = 4  # readings of an ambiguous definition that are kept
-_CONSTANT = re.compile(r"constant|(?:free|independent) of|not (?:depend|involve|contain)")
 _DESCRIBES = re.compile(r"(?:\$ |, |and )*(?:be|is|are|denotes?|for|counts?|the|of them)\b")
 
 
@@ -46,7 +45,7 @@ class Definitions:
                 glossary.announced[name] = quantity
         elif isinstance(term.written, Sym) and name not in glossary.described:
             words = rest[:80] if _DESCRIBES.match(rest) else statement.before[-50:]
-            if _CONSTANT.search(words):
+            if cues.CONSTANT.search(words):
                 glossary.constants.add(term.written)
             elif kind := described(words) or described(rest[:12]):
                 glossary.described[name] = kind

@@ -54,10 +54,11 @@ def softened(link: Link, outcome: Outcome, bench: Bench) -> Outcome:
     """A wrong link that may only have been misread is left unjudged or unread."""
     statement, chain = link.statement, link.chain
     is_said = chain.implied and link.is_first
-    starts_in_words = link.is_first and (
-        cues.CUT_BEFORE.search(statement.before) or statement.follows_word
+    starts_in_words = link.is_first and cues.CUT_BEFORE.search(statement.before)
+    is_open = link.right.text.endswith(("+", "-", "−")) and not cues.CONSTANT.search(
+        statement.after
     )
-    ends_in_words = link.is_last and cues.CUT_AFTER.match(statement.after)
+    ends_in_words = link.is_last and (is_open or cues.CUT_AFTER.match(statement.after))
     if (
         starts_in_words
         or ends_in_words

@@ -15,7 +15,7 @@ from symmle.homework.judging.identities import identity, scale_of
 from symmle.homework.meaning.glossary import Glossary
 from symmle.homework.meaning.resolving import Meaning, Resolver
 from symmle.notation import build
-from symmle.notation.tree import ZERO, Deriv, Sym, substitute
+from symmle.notation.tree import ZERO, Deriv, Pow, Sym, substitute
 
 _SEARCHED_PAIRS = 4  # finding roots is slow, so only the likeliest meanings get that
 
@@ -94,6 +94,10 @@ def _follows(link: Link, equations: Equations) -> Outcome | None:
         difference = build.sub(left.node, right.node)
         if not bench.varies(bench.unhatted(difference)):
             return None
+        if (
+            is_branch and link.is_zero and isinstance(left.node, Pow)
+        ):  # p⁶ = 0 has the roots of p = 0
+            left = replace(left, node=left.node.base)
         source = equations.posed(difference) or equations.source_of(
             left.node, right.node, is_branch
         )

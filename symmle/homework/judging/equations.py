@@ -117,8 +117,19 @@ class Equations:
         elsewhere = others.bind({symbol: bench.inside.value(symbol)})
         if everywhere(*bench.holds(source.left, "=", source.right, elsewhere)):
             return False  # the other parameters satisfy it, whatever this one is
-        if left == symbol and not right.has(symbol):
-            value = others.value(right) + np.zeros(bench.exists.shape)
+        # The root of a linear equation is put in, because a scan misses a source's double roots.
+        at_zero, at_one, at_two = (
+            others.bind({symbol: x}).value(build.sub(left, right)) for x in (0.0, 1.0, 2.0)
+        )
+        with np.errstate(all="ignore"):
+            is_linear = np.allclose(at_two - at_one, at_one - at_zero, equal_nan=True)
+            value = at_zero / (at_zero - at_one) + np.zeros(bench.exists.shape)
+        if is_linear:
+            value = (
+                others.value(right) + 0 * value
+                if left == symbol and not right.has(symbol)
+                else value
+            )
             at = others.bind({symbol: value})
             met = bench.meets(source.left, source.right, at)
             if everywhere(met, np.isfinite(value).any(axis=1)):

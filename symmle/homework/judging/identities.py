@@ -9,13 +9,14 @@ import numpy as np
 from symmle.homework.bench import Bench, everywhere, log_size
 from symmle.homework.constants import is_dropped
 from symmle.homework.judging.chains import Link, Outcome, best, passed
+from symmle.homework.judging.conditions import for_all
 from symmle.homework.meaning.glossary import Glossary
 from symmle.homework.meaning.quantities import Quantity
 from symmle.homework.meaning.resolving import Meaning
 from symmle.homework.reading import cues
 from symmle.notation import build
 from symmle.notation.evaluate.algebra import choices
-from symmle.notation.tree import Cases, Finite, Node, Sym, walk
+from symmle.notation.tree import Cases, Finite, Node, substitute, walk
 from symmle.results.feedback import Note
 
 _MAX_LOOSE_PAIRS = 40
@@ -65,23 +66,22 @@ def _same(left: Node, right: Node, bench: Bench) -> bool:
     return has_hats and bench.same(bench.unhatted(left), bench.unhatted(right))
 
 
-def _is_gated(node: Node, bench: Bench) -> bool:
-    """Whether a formula switches off for some parameter values, by the whole sample."""
-    gates = [p for p in walk(node) if isinstance(p, Cases) or build.argument(p, "indicator")]
-    conditions = [c for g in gates for c in (g.conditions if isinstance(g, Cases) else (g,))]
-    columns = [Sym(name) for sample in bench.problem.samples for name in sample.scope.columns]
-    return any(map(bench.varies, conditions)) and not node.has(*columns)
+def _gates(node: Node, bench: Bench) -> list[Node]:
+    """The conditions by which a formula switches off for some parameter values."""
+    found = [part.conditions for part in walk(node) if isinstance(part, Cases)]
+    found += [(gate,) for part in walk(node) if (gate := build.argument(part, "indicator"))]
+    return [gate for gates in found for gate in gates if bench.varies(gate)]
 
 
 def _gates_agree(left: Node, right: Node, link: Link, bench: Bench) -> bool:
     """Where the data are impossible, a formula with an indicator must say so."""
-    if not bench.impossible.any() or not _is_gated(right, bench):
+    if not bench.impossible.any() or not (gates := _gates(right, bench)):
         return True
     quantity = link.chain.quantity
-    is_on = np.abs(bench.outside.value(right)) > 0
     if quantity and quantity.is_objective and quantity.parent is None:
-        return not (is_on & bench.impossible).any()
-    if quantity or not _is_gated(left, bench):
+        right = substitute(right, {gate: for_all(gate, bench) for gate in gates})
+        return not ((np.abs(bench.outside.value(right)) > 0) & bench.impossible).any()
+    if quantity or not _gates(left, bench) or right.has(*bench.variables):
         return True
     order, known = bench.compare(left, right, bench.outside)
     return not (known & (order != 0)).any()

@@ -20,7 +20,7 @@ _OF_SOMETHING = re.compile(r"(?<!respect to) \$ \S+$")
 
 
 def implied_head(clause: Clause, first: Term, judge: Judge) -> Term | None:
-    lead, glossary = clause.statement.lead, judge.glossary
+    lead, glossary = clause.statement.lead + " is" * clause.statement.continues, judge.glossary
     subject = cues.stated(lead) or (None if clause.relations else cues.produced(lead))
     if subject is None or first.written is None or first.first is None:
         return None

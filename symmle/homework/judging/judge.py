@@ -23,7 +23,9 @@ from symmle.homework.meaning.glossary import Glossary
 from symmle.homework.meaning.quantities import Quantity, Version
 from symmle.homework.meaning.resolving import Meaning, Resolver
 from symmle.homework.meaning.terms import Term
+from symmle.homework.reading import cues
 from symmle.homework.trials import hat
+from symmle.notation.reading.functions import is_condition
 from symmle.notation.tree import Deriv, Fn, Matrix, Stat, Sym
 
 
@@ -91,8 +93,8 @@ class Judge:
     def _outcome(self, link: Link) -> Outcome:
         chain, right = link.chain, link.right
         is_equality = link.relation in EQUALITIES
-        if is_equality and (outcome := self.definitions.take(link)):
-            self._note_root(link)
+        outcome = self.definitions.take(link) if is_equality else None
+        if outcome and not self._names_root(link):
             return outcome
         if right.is_argmax and chain.solves:
             return self.answers.argmax(link)
@@ -119,6 +121,8 @@ class Judge:
             return Outcome(
                 "given" if is_excused or not is_equality else "unread", reason=before.reason
             )
+        if is_condition(left.node) or is_condition(right.first.node):
+            return Outcome("unread", reason="a condition stands where a value should")
         if not is_equality:
             is_shape = chain.quantity and chain.quantity.is_objective
             return replace(self.inequalities.judge(link), stage="maximum" if is_shape else None)
@@ -133,13 +137,20 @@ class Judge:
         is_formula = link.relation in EQUALITIES and link.is_last and not link.is_zero
         return is_likelihood and is_formula and admits_impossible(link.limits, self.bench)
 
-    def _note_root(self, link: Link) -> None:
-        """θ₀ = x̄/3 names a value, which may be the estimate."""
-        head = link.chain.head.written
-        for symbol in self.bench.unknowns:
-            if isinstance(head, Sym) and head.name.split("_")[0] == symbol.name:
-                for meaning in islice(link.right, 8):
-                    self.answers.reach(symbol, meaning.node)
+    def _names_root(self, link: Link) -> bool:
+        """Whether θ₀ = … or θ₁,₂ = … is offered as a root. If not, it may still be the estimate."""
+        chain, head = link.chain, link.chain.head.written
+        stem, _, label = head.name.partition("_") if isinstance(head, Sym) else ("", "", "")
+        symbol = Sym(stem)
+        if symbol not in self.bench.unknowns:
+            return False
+        if label in ("1,2", "1/2", "±", "max", "opt") or cues.ROOT.search(link.statement.lead):
+            chain.last = chain.head = chain.previous = chain.head.changed(lambda _: symbol)
+            chain.solves, chain.records, chain.anchored = symbol, None, True
+            return True
+        for meaning in islice(link.right, 8):
+            self.answers.reach(symbol, alternatives(meaning.node)[0])
+        return False
 
     def _remember(self, link: Link, outcome: Outcome, right: Meaning) -> None:
         chain, glossary = link.chain, self.glossary

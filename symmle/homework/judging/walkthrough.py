@@ -115,17 +115,18 @@ class Walkthrough:
     def _start(self, clause: Clause, terms: list[Term]) -> tuple[Chain, list[tuple[str, Term]]]:
         """The chain to which a statement belongs, and the relations and sides that it adds."""
         relations, begin = clause.relations, self.judge.begin
+        if head := implied_head(clause, terms[0], self.judge):
+            relations = relations if clause.statement.continues else ["=", *relations]
+            return begin(head, implied=True), [*zip(relations, terms, strict=True)]
         if clause.statement.continues:
-            if chain := self._continued(terms[0]):
+            if chain := self._continued(terms[0], clause.statement.follows_word):
                 return chain, [*zip(relations, terms, strict=True)]
             relations = relations[1:]
-        elif head := implied_head(clause, terms[0], self.judge):
-            return begin(head, implied=True), [*zip(["=", *relations], terms, strict=True)]
         elif relations[:1] == ["="] and terms[0].written == ZERO:  # 0 = ℓ′ = … sets ℓ′ to zero
             terms, relations = [*terms[1:], terms[0]], [*relations[1:], "="]
         return begin(terms[0]), [*zip(relations, terms[1:], strict=True)]
 
-    def _continued(self, term: Term) -> Chain | None:
+    def _continued(self, term: Term, follows_word: bool) -> Chain | None:
         """The chain that a row starting with = goes on from: the last, or one before an aside."""
         candidates = [*dict.fromkeys(self.chains[: -3 * _ASIDES : -1])][:_ASIDES]
         for chain in candidates:
@@ -134,7 +135,7 @@ class Walkthrough:
                 if left and term.first and self.bench.same(left.node, term.first.node):
                     return chain
         formulas = [chain for chain in candidates if chain.links or chain.strict]
-        return next(iter(formulas or candidates), None)
+        return None if follows_word else next(iter(formulas or candidates), None)
 
     def _note_all_maximizers(self, clause: Clause) -> None:
         """θ̂ ∈ [a, b] and a ≤ θ̂ ≤ b answer a problem whose maximizers fill that interval."""

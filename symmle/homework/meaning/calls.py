@@ -88,12 +88,14 @@ def _is_probability(node: Fn, resolver: Resolver) -> bool:
     """Whether this is a density, distribution or survival function of the model."""
     if not node.args or _holds_parameter(node.args[:1], resolver):
         return False
-    stem, is_own = node.name.split("_")[0], node.name in resolver.glossary.formals
-    if stem in ("g", "h"):
-        return _is_data(node.args[0], resolver) and (stem == "g" or bool(node.given))
-    return stem in _PROBABILITIES and (
-        not is_own or bool(node.given) or _is_data(node.args[0], resolver)
-    )
+    stem, is_data = node.name.split("_")[0], _is_data(node.args[0], resolver)
+    if stem in _PROBABILITIES:
+        return is_data or bool(node.given) or node.name not in resolver.glossary.formals
+    # Any other letter or family name will do for a density: g(y; θ), N(xᵢ | μ, σ²).
+    is_named = resolver.glossary.function(node.name) or not isinstance(node.args[0], Obs | Sym)
+    has_parameters = _holds_parameter(node.args + node.given, resolver)
+    is_family = stem in ("g", "h", "N") or len(stem) > 2
+    return is_data and is_family and has_parameters and not is_named
 
 
 def _holds_parameter(args: tuple[Node, ...], resolver: Resolver) -> bool:
@@ -155,7 +157,10 @@ def _is_data(node: Node, resolver: Resolver) -> bool:
     node = node.sides[0] if isinstance(node, Rel) else node
     if isinstance(node, Sym) and not _holds_parameter((node,), resolver):
         is_column = any(node.name in sample.scope.columns for sample in resolver.problem.samples)
-        is_fixed = node in resolver.glossary.declared or node.name in ("data", "D", "Data")
+        is_whole = node.name in ("data", "D", "Data", "theta")  # θ may name all the parameters
+        is_fixed = node in resolver.glossary.declared or (
+            is_whole and node not in resolver.glossary.values
+        )
         return is_column or is_fixed
     return isinstance(node, Obs | Item | Dots | Word | Finite | Matrix)
 
@@ -229,7 +234,7 @@ def applied(node: Fn, resolver: Resolver) -> Node:
         return substitute(
             body, _arguments(rest, resolver.bench.unknowns, resolver)[0] if has_values else {}
         )
-    is_constant = is_constant_name(node.name) or node.name == "h"
+    is_constant = is_constant_name(node.name) or node.name in ("g", "h")
     if is_constant and not _holds_parameter(node.args + node.given, resolver):
         resolver.loose = True
         return ONE

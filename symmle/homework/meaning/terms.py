@@ -9,6 +9,7 @@ from itertools import chain, islice
 from symmle.errors import Error, LimitError, NotationError, Unsolved
 from symmle.homework.meaning.glossary import Glossary
 from symmle.homework.meaning.resolving import Meaning, meanings
+from symmle.homework.reading.spellings import spellings
 from symmle.homework.reading.statements import Side
 from symmle.notation.reading import Names, Reading, readings
 from symmle.notation.tree import Dots, Fn, Node, walk
@@ -16,23 +17,8 @@ from symmle.notation.tree import Dots, Fn, Node, walk
 _MAX_READINGS = 16
 _MAX_MEANINGS = 200
 _WORDS = re.compile(
-    r"\\(?:text|mbox|textrm|mathrm)\s*\{\s*(?:\\?#|[A-Za-z.-]+\s+[A-Za-z]|[a-z]{6})"
+    r"#\\text|\\(?:text|mbox|textrm|mathrm)\s*\{\s*(?:\\?#|[A-Za-z.-]+\s+[A-Za-z]|[a-z]{6})"
 )
-_BARE_STATISTIC = re.compile(r"\s*(mean|average|sum|max|min|median)\s*", re.IGNORECASE)
-
-
-def _spellings(text: str, names: Names) -> list[str]:
-    """The text, and what else it may mean: 0,7 is a decimal to some, and 1,250 a thousand."""
-    if (word := _BARE_STATISTIC.fullmatch(text)) and names.scopes:
-        return [f"{word[1].lower()}({names.scopes[0].columns[0]})"]
-    found = [text, re.sub(r"(?<=\d)(?:,|\{,\})(?=\d)", ".", text)]
-    found.insert(0, re.sub(r"(?<![\d,.])([1-9]\d{0,2}),(\d{3})(?![\d,])", r"\1\2", text))
-    found.append(re.sub(r"(?<=\d)\s*(?:\.\.\.|…|\\l?dots|\\cdots)\s*$", "", text))
-    found.append(re.sub(r"^\s*([A-Za-zα-ω]+)\s*\^\s*$|^\s*\^([A-Za-zα-ω]+)\s*$", r"\1\2_hat", text))
-    found.append(re.sub(r"^- ", "", text))
-    found.append(re.sub(r"\s\(\w{1,2}\)\s*$", "", text))
-    found.append(re.sub(r"(?:\\[bB]igg?)?\|(?:\s|\\[,;])*(?:(?:[-+*/·:]|\\cdot)[^|]*)?$", "", text))
-    return list(dict.fromkeys(found))
 
 
 class Term:
@@ -118,7 +104,7 @@ class Term:
 def _readings(text: str, names: Names) -> Iterator[Reading]:
     failure: Error | None = None
     is_read = False
-    for spelling in _spellings(text, names):
+    for spelling in spellings(text, names):
         found = readings(spelling, names)
         try:
             first = next(found)

@@ -52,6 +52,9 @@ TRYING = re.compile(
 )
 DEFINING = re.compile(r"\b(?:let|put|defin\w+|denot\w+|call|write|writing|where|set|now|use)\b")
 EXPLAINING = re.compile(r"\b(?:where|with|here|writing|in which)\b")
+ROOT = re.compile(
+    r"\b(?:roots?|solutions?|(?:critical|stationary) points?) (?:is|are)(?: \$ (?:and|or))?$"
+)
 FINAL = re.compile(r"\b(?:mle|estimat\w+|answer|keep|choose|pick|take|maximi[sz]\w+|maximum)\b")
 REJECTING = re.compile(
     r"\b(?:reject\w*|discard\w*|outside|not|cannot|can't|isn't|impossible|inadmissible|minimum|never"
@@ -69,6 +72,7 @@ ONE_OBSERVATION = re.compile(
     r"\b(?:single|one|each|per|individual) (?:observation|data|sample|trial|draw)"
 )
 ANY_SAMPLE = re.compile(r"\b(?:any|a general|an arbitrary|every) sample\b")
+CONSTANT = re.compile(r"constant|(?:free|independent) of|not (?:depend|involv|contain)|without")
 UP_TO_A_CONSTANT = re.compile(r"\bup to\b|\bproportional\b|\bapart from\b|\bmodulo\b")
 NEGATIVE = re.compile(r"\bnegative log|\bminus (?:the )?log|\bminimi[sz]|\bnll\b|\bloss\b|\bcost\b")
 AVERAGED = re.compile(r"\baverage|\bmean log|\bper observation|\bdivid\w+|\bnormali[sz]ed|\bscaled")

@@ -17,7 +17,7 @@ from symmle.problem.records import Problem
 
 _FUNCTIONS = ("L", "l", "ell", "f", "F", "LL", "ll", "loglik")
 _RESERVED = frozenset(
-    {"d", "e", "i", "j", "pi", "inf", "partial", "P", "E", "I", "Var", "R", "arg"}
+    {"d", "e", "i", "j", "pi", "inf", "partial", "nabla", "P", "E", "I", "Var", "R", "arg"}
     | {"Gamma", "gamma", "psi", "Psi", "Phi", "phi", "B", "Beta", "C", "chi", "zeta"}
 )
 

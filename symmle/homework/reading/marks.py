@@ -46,11 +46,9 @@ _TOKEN = re.compile(
     r"|(?P<text>\\(?:text(?:rm|it|bf|sf|normal)?|mbox|(?:short)?intertext|emph)\s*(?=\{))"
     r"|(?P<column>&\s*&)|(?P<gap>\\q?quad\b|[ ]{3,}|\t)"
     r"|(?P<stop>(?<![.\\])\.(?=\s|$|\\(?:\\|q|end|label|tag|no))(?<!\\left\.)(?<!\\right\.))"
-    rf"|\\[A-Za-z]+|\\.|\d,\d|{'|'.join(map(re.escape, _SYMBOLS))}|[()\[\]{{}}\n~]"
+    rf"|\\[A-Za-z]+|\\.|\d[,:]\d|{'|'.join(map(re.escape, _SYMBOLS))}|[()\[\]{{}}\n~]"
 )
-_WRAPPERS = (
-    r"\\(?:A?boxed|fbox|small|[lL]arge|footnotesize|displaystyle|mathbf|boldsymbol|underline)"
-)
+_WRAPPERS = r"\\(?:A?boxed|fbox|small|[lL]arge|footnotesize|displaystyle|mathbf|underline|mathrel)"
 _DECORATION = re.compile(rf"(?:{_WRAPPERS}|{'|'.join(map(re.escape, ANNOTATIONS))})\s*(?=\{{)")
 _UNSEEN = "|".join(re.escape(name) + "(?![a-z])" * name[-1].isalpha() for name in BLANKS)
 _EMPTY = re.compile(
@@ -65,6 +63,8 @@ _TABLE_ROW = re.compile(r"[ ]{0,3}\|(?:[ :$-]|[^|\n]*\|[^|\n]*\|[^|\n]*\|[ ]*$)"
 _BREAK = r"(?:\\\\|[,:]|arrow|\\(?:iff|implies|quad|qquad))(?:\s|&|\\[,;])*"
 _AFTER_BREAK = re.compile(rf"{_BREAK}$")
 _SYSTEM_BRACE = re.compile(rf"((?:\A\s*|{_BREAK}))(\\left\s*\\\{{)(?=\s*\\begin)")
+_NOTE = r"(?:!|\{(?:[^{}]|\{[^{}]*\})*\})"
+_MARKED_EQUALS = re.compile(rf"(?:\\mathop\{{=\}}(?:\\limits)?|=)\^{_NOTE}|\\xlongequal{_NOTE}")
 _RELATION = re.compile("[=<>≤≥≈]")
 _LEADS_TO_BRACKET = re.compile(r"(?:\S|(?:\b[IP1]|[-+*/=·]|indicator) )$")
 _OPENING, _CLOSING = ("(", "[", "{", "\\{"), (")", "]", "}", "\\}")
@@ -97,6 +97,7 @@ def _undecorated(text: str) -> str:
     if len(text) > MAX_DISPLAY:
         raise LimitError(f"one stretch of mathematics is longer than {MAX_DISPLAY:,} characters")
     text = re.sub(r"(?<![\\\d])%.*", lambda found: blank(found[0]), text)
+    text = _MARKED_EQUALS.sub(lambda found: "=".ljust(len(found[0])), text)
     text = _SYSTEM_BRACE.sub(lambda found: found[1] + blank(found[2]), text)
     at = 0
     while found := _DECORATION.search(text, at):
@@ -198,7 +199,14 @@ class _Splitter:
             return None
         if found["text"]:
             inner = text[found.end() + 1 : end - 1]
-            if text[: found.start()].rstrip().endswith(("_", "^")) or not self._is_prose(inner):
+            is_part = (
+                text[max(0, found.start() - 3) : found.start()].rstrip().endswith(("_", "^", "#"))
+            )
+            if (
+                is_part
+                or (inner.isalpha() and text[end : end + 1] == "(")
+                or not self._is_prose(inner)
+            ):
                 return None
             return list(self._text(inner, offset + found.end() + 1))
         if found["column"]:
@@ -232,7 +240,9 @@ class _Splitter:
         return None if is_table else []
 
     def _is_prose(self, text: str) -> bool:
-        is_label = re.fullmatch(r"\s*\(\w{1,3}\)\s*|[\s.,:;]+|.*\$.*", text, re.DOTALL)
+        is_label = re.fullmatch(
+            r"\s*\(\w{1,3}\)\s*|[\s.,:;]+|\s*(?:\w\.){2,}\s*|.*\$.*", text, re.DOTALL
+        )
         is_constant = re.fullmatch(r"\s*[Cc]onst(?:ants?|\.)?\s*", text)
         return not is_constant and bool(is_label or any(self.english.words(f" {text} ")))
 

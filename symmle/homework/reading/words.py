@@ -14,6 +14,7 @@ _ENGLISH = frozenset(
     oh ok on or otherwise put set so that the then this thus to up us vs we when which who
     hence""".split()  # noqa: SIM905
 )
+_NOUNS = frozenset({"count", "sign", "cases", "diff", "integral", "det", "len"})
 _ALWAYS_MATH = frozenset({"ln", "exp", "sqrt", *GREEK})
 _WORD = re.compile(r"\\?[A-Za-z]+(?:(?:['’](?:s|t|ll|ve|re|d|m))\b)?")
 _LEFT_TOUCH = re.compile(
@@ -27,7 +28,9 @@ _CONSTANT = re.compile(r"[Cc]onst(?:ants?)?")
 _NAMING = re.compile(r"_|'*(?:\([^()\n]*\))?\s*(?::?=|≈|∝)")
 _SUM = r"(?:[Σ∑Π∏]|\b(?:[Ss]um|SUM|[Pp]rod|PROD|[Pp]roduct))"
 _OF_FORMULA = r"(?: over i)? of(?: all)?(?: the)?(?= [^\sa-z]| [a-z][_i]| l[no])"
-_FROM_ONE = r"(?:from\s+)?[ijk]\s*=\s*1\s*(?:to|\.\.+|…|:|,\s*(?:\.\.\.|…)?,?|\^)\s*(?:[nN]|\d+)"
+_FROM_ONE = (
+    r"(?:from\s+)?[ijk]\s*=\s*1\s*(?:to|→|->|\.\.+|…|:|,\s*(?:\.\.\.|…)?,?|\^)\s*(?:[nN]|\d+)"
+)
 
 # Plain ways to say what notation has a sign for. No replacement is longer than its phrase.
 _PHRASES = [
@@ -38,8 +41,9 @@ _PHRASES = [
         (rf",\s*{_FROM_ONE}\s*\)", ")"),
         (rf"({_SUM}|\b(?:max|min|mean))(?:imum)?{_OF_FORMULA}", r"\1"),
         (r"\b[Ll]og[- ]?[Ll]ik(?:elihood)?(?=\s*[=(∝])", "loglik"),
-        (r"(?<=[A-Za-zα-ω])[-. ](hat|bar)\b", r"_\1"),
+        (r"(?<=[A-Za-zα-ω])(?:[-. ](hat|bar)\b|\((hat|bar)\))", r"_\1\2"),
         (r"(?<=[\d)\w]) times (?=[\d(])", " * "),
+        (r"\b[12](?:st|nd) deriv", "    deriv"),
         (r"(?<=\d) x (?=\d)", " * "),
         (r" divided by (?=[\d(]|\w\b)", " / "),
         (r"(?<=\d) out of (?=\d)", " / "),
@@ -93,6 +97,10 @@ class English:
     def _is_english(self, word: str, before: str, after: str) -> bool:
         if word[0] == "\\" or before.endswith(("_", "_{", "^", "#")):
             return False
+        if "'" in word or "’" in word:
+            return True
+        if re.search(r"(?:\b[PLfp]|ln|log)\($", before) and re.match(r"\s*[)|;]", after):
+            return False  # P(data) and ln(likelihood)
         if len(word) == 1:
             is_article = word in "aAI" and re.match(r" [a-z]{2}| I\b", after) is not None
             is_name = word in self.names.declared and not re.search(r"\b[a-z]{2,} $", before)
@@ -110,6 +118,8 @@ class English:
         if re.match(r"-[a-z]{4}", after) and after[1:].split()[0] not in _ALWAYS_MATH:
             return not self.names.divide(re.split(r"[^a-z]", after[1:])[0])
         if parts := self.names.divide(word):
+            if word.lower() in _NOUNS and not after.startswith("("):
+                return True
             is_operator = parts[-1][1][0] in ("FUNCTION", "REDUCTION")
             next_word = re.match(r"\s+([A-Za-z]+)", after)
             applies = _OPERAND.match(after) or (next_word and next_word[1] in self.names.stems)

@@ -13,19 +13,17 @@ from symmle.notation.tree import Big, Deriv, Fn, Limit, Node, Rel, Sym
 if TYPE_CHECKING:
     from symmle.notation.reading.expressions import Run
 
-_D = ("d", "partial")
+_D = ("d", "partial", "delta")
 _VARIABLE = re.compile(r"\(?(?P<name>[A-Za-z]+(?:_\w+)?)(?P<square>\^2(?=\)))?\)?\^?(?P<power>\d)?")
 
 
 def read_derivative(run: Run) -> Node | None:
     """Read d/dθ, dℓ/dθ, ∂²ℓ/∂μ∂σ² or ∂_θ, as a fraction or with a slash, if one stands here."""
     first = run.peek()
-    if first.text == "partial" and run.sees("_", ahead=1):
-        variable = spelling(run.peek(2))
-        run.at += 3
-        return Deriv(_operand(run, first), (Sym(variable),), True)
+    if first.text in ("partial", "nabla") and (by := _subscripted(run)):
+        return Deriv(_operand(run, first), by, True)
     found = _quotient(run)
-    if found is None:
+    if found is None or (found[0][0].text == "delta" and "delta" in run.names.declared):
         return None
     top, bottom, end = found
     order, skipped = _order(top)
@@ -35,7 +33,20 @@ def read_derivative(run: Run) -> Node | None:
     run.at = end
     body = run.reader.read(run_of(top[skipped:])) if top[skipped:] else _operand(run, first)
     node = Deriv(body, by, top[0].text == "partial")
-    return evaluated_at(run, node) if run.sees("|") else node
+    return evaluated_at(run, node) if run.skip("|") else node
+
+
+def _subscripted(run: Run) -> tuple[Sym, ...] | None:
+    """The variables of ∂_θ, ∂²_θ or ∇_θ; of a bare ∇, the first symbol."""
+    start, operator = run.at, run.take()
+    lower, upper = run.scripts()
+    order = 2 if upper and spelling(upper) == "2" else 1
+    if lower:
+        return (Sym(spelling(lower)),) * order
+    if operator.text == "nabla" and run.names.symbols:
+        return run.names.symbols[:1] * order
+    run.at = start
+    return None
 
 
 def _quotient(run: Run) -> tuple[tuple[Piece, ...], tuple[Piece, ...], int] | None:
@@ -86,7 +97,7 @@ def _variables(run: Run, bottom: tuple[Piece, ...], order: int) -> tuple[Sym, ..
     """The variables in a denominator. The order tells ∂σ², once, from ∂σ twice."""
     differentials: list[str] = []
     for piece in bottom:
-        if piece.text in _D:
+        if piece.text == bottom[0].text or (piece.text in _D and piece.text != "delta"):
             differentials.append("")
         elif piece.kind not in ("MARK", "ACCENT"):
             differentials[-1] += run.names.aliases.get(piece.text) or spelling(piece)
@@ -119,8 +130,8 @@ def _operand(run: Run, operator: Piece) -> Node:
 
 
 def evaluated_at(run: Run, body: Node) -> Node:
-    """Read the |_{θ = θ̂} after a formula."""
-    bar = run.take()
+    """Read the _{θ = θ̂} after a bar or a bracket."""
+    bar = run.pieces[run.at - 1]
     lower, upper = run.scripts()
     if lower is None or upper is not None:
         raise NotationError("write the value as |_{theta = 1}", span=bar.span)

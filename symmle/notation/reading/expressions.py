@@ -8,8 +8,9 @@ from typing import NamedTuple
 from symmle.errors import LimitError, NotationError
 from symmle.notation.build import literal, number
 from symmle.notation.reading import calculus, functions, reductions, symbols
-from symmle.notation.reading.cursor import END, Cursor, spelling, unexpected
+from symmle.notation.reading.cursor import END, Cursor, inside, spelling, unexpected
 from symmle.notation.reading.ellipsis import fold
+from symmle.notation.reading.functions import as_number
 from symmle.notation.reading.limits import MAX_NESTING, MAX_WRITTEN_DIGITS, too_deep
 from symmle.notation.reading.tokens import Piece
 from symmle.notation.tree import (
@@ -19,15 +20,12 @@ from symmle.notation.tree import (
     Deriv,
     Div,
     Dots,
-    In,
-    Logic,
     Mul,
     Neg,
     Node,
     Num,
     PlusMinus,
     Pow,
-    Rel,
     Sym,
 )
 
@@ -52,7 +50,7 @@ class Run(Cursor):
         while self.sees(*SIGNS):
             terms.append(self.term())
         node = self.placed(self.total(terms), first)
-        if self.sees("|"):
+        if self.skip("|"):
             node = calculus.evaluated_at(self, node)
         if self.peek() is not END:
             raise unexpected(self.peek())
@@ -130,10 +128,12 @@ class Run(Cursor):
     def postfixed(self, node: Node, first: Piece) -> Node:
         if self.sees("'", "''") and self.names.open and self.names.symbols:  # (ln L)′
             node = Deriv(node, self.names.symbols[:1] * len(self.take().text))
+        if first.kind == "group" and self.sees("_") and inside(self.peek(1)).kind == "chain":
+            node = calculus.evaluated_at(self, node)
         while self.sees("^", "!", "%"):
             sign = self.take().text
             if sign == "^":
-                node = self._raised(node, self._exponent())
+                node = self.raised(node, self._exponent())
             else:
                 node = Call("factorial", (node,)) if sign == "!" else Div(node, number(100))
             self.placed(node, first)
@@ -160,7 +160,7 @@ class Run(Cursor):
             return symbols.read_name(self, calls=False)
         return self.factor()
 
-    def _raised(self, base: Node, exponent: Node) -> Node:
+    def raised(self, base: Node, exponent: Node) -> Node:
         if base == Const("e"):
             return Call("exp", (as_number(exponent),))
         if isinstance(base, Call) and base.name == "sqrt":
@@ -171,7 +171,11 @@ class Run(Cursor):
 
     def operand(self) -> Node:
         piece = self.peek()
-        special = calculus.read_derivative(self) or functions.read_indicator(self)
+        special = (
+            calculus.read_derivative(self)
+            or functions.read_indicator(self)
+            or functions.read_combinations(self)
+        )
         if special is not None:
             return special
         match piece.kind:
@@ -191,11 +195,6 @@ class Run(Cursor):
             case "group" | "fraction":
                 return self.reader.read(self.take())
         raise unexpected(self.take())
-
-
-def as_number(node: Node) -> Node:
-    """In arithmetic, a condition stands for its indicator."""
-    return Call("indicator", (node,)) if isinstance(node, Rel | In | Logic) else node
 
 
 def _signed(sign: str, node: Node) -> Node:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, cast
+import re
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -46,6 +47,7 @@ _LETTERS = {
     "B": "beta",
     "C": "binomial",
 }
+_COMBINATIONS = re.compile(r"(?:[\^_]|(?=1C1))([^C^_])C_?([^C^_])")
 _DERIVATIVES = {"digamma": "trigamma", "Phi": "phi"}
 _OPERATORS = ("FUNCTION", "BIG", "REDUCTION", "CALCULUS")
 
@@ -64,6 +66,7 @@ def read_function(run: Run) -> Node:
     if first.kind == "ROOT":
         degree = run.take() if run.peek().text == "[]" else None
         radicand = run.operand() if run.peek().kind == "NAME" else run.reader.read(run.take())
+        radicand = as_number(radicand)
         return Pow(radicand, Div(ONE, run.reader.read(degree))) if degree else sqrt(radicand)
     name = first.text
     base, power = run.scripts()
@@ -113,6 +116,9 @@ def _built_in(name: str, args: tuple[Node, ...], place: Piece) -> Node:
     wanted = FUNCTIONS.get(name, 1)
     if len(args) != wanted:
         raise NotationError(f"{name} takes {wanted} arguments", span=place.span)
+    if name == "indicator" and not is_condition(args[0]):
+        raise NotationError("an indicator needs a condition, such as x > 0", span=place.span)
+    args = args if name == "indicator" else tuple(map(as_number, args))
     if name == "lgamma":
         return log(call("gamma", *args))
     if name == "phi":
@@ -157,7 +163,7 @@ def _moment(run: Run, letter: str) -> Node | None:
     phrase = inside(group)
     if all(mark.text == "," for mark in phrase.parts[1::2]) or phrase.kind != "list":
         body = run.reader.read(phrase)
-        return Moment(cast(Any, letter), body) if letter != "P" or is_condition(body) else None
+        return _moment_of(letter, body)
     args, given = arguments(run, group)
     if letter != "P" or run.names.open or not all(map(is_condition, args + given)):
         return None
@@ -165,8 +171,34 @@ def _moment(run: Run, letter: str) -> Node | None:
     return Div(Moment("P", Logic("and", args + given)), Moment("P", condition))
 
 
+def _moment_of(letter: str, body: Node) -> Node | None:
+    if letter == "P":
+        return Moment("P", body) if is_condition(body) else None
+    return Moment("E" if letter == "E" else "Var", as_number(body))
+
+
 def is_condition(node: Node) -> bool:
     return isinstance(node, Rel | In | Logic)
+
+
+def as_number(node: Node) -> Node:
+    """In arithmetic, a condition stands for its indicator."""
+    return Call("indicator", (node,)) if is_condition(node) else node
+
+
+def read_combinations(run: Run) -> Node | None:
+    """Read ⁿCₖ or 10C7, if one stands here."""
+    if "C" not in (run.peek(1).text, run.peek(2).text):
+        return None
+    ahead = run.pieces[run.at : run.at + 5]
+    outline = "".join(
+        p.text[:1] if p.kind == "SIGN" or p.text == "C" else "1" if p.kind == "NUMBER" else "a"
+        for p in ahead
+    )
+    if "C" in run.names.declared or not (found := _COMBINATIONS.match(outline)):
+        return None
+    run.at += found.end()
+    return Call("binomial", tuple(run.reader.read(ahead[found.start(k)]) for k in (1, 2)))
 
 
 def read_indicator(run: Run) -> Node | None:

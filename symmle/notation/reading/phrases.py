@@ -7,8 +7,8 @@ from typing import Any, cast
 from symmle.errors import NotationError
 from symmle.notation.build import all_of
 from symmle.notation.reading.cursor import Reader, inside, items_of, pieces_of, unexpected
-from symmle.notation.reading.expressions import Run, as_number
-from symmle.notation.reading.functions import is_condition
+from symmle.notation.reading.expressions import Run
+from symmle.notation.reading.functions import as_number, is_condition
 from symmle.notation.reading.sets import listed, read_set
 from symmle.notation.reading.tokens import Piece
 from symmle.notation.tree import (
@@ -71,7 +71,7 @@ def _group(reader: Reader, group: Piece) -> Node:
             return Matrix(tuple(map(reader.read, items)), len(items))
         return read_set(reader, group)
     if group.text in _FUNCTION_BRACKETS:
-        return Call(_FUNCTION_BRACKETS[group.text], (reader.read(phrase),))
+        return Call(_FUNCTION_BRACKETS[group.text], (as_number(reader.read(phrase)),))
     if group.text not in _PLAIN_BRACKETS:
         raise NotationError("this bracket closes another kind", span=group.parts[2].span)
     return reader.read(phrase)

@@ -5,28 +5,28 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, cast
 
 from symmle.errors import NotationError
-from symmle.notation.build import literal, number
+from symmle.notation.build import literal, number, sub
 from symmle.notation.reading.calculus import read_called
 from symmle.notation.reading.cursor import END, inside, items_of, spelling
 from symmle.notation.reading.ellipsis import fold
+from symmle.notation.reading.functions import as_number, is_condition
 from symmle.notation.reading.names import Names
 from symmle.notation.reading.tokens import Piece
 from symmle.notation.tree import (
     ONE,
+    ZERO,
     Add,
     Big,
     Call,
+    Cases,
     Div,
     Dots,
     Fn,
-    In,
     Item,
-    Logic,
     Moment,
     Mul,
     Node,
     Obs,
-    Rel,
     Scope,
     Stat,
     Sym,
@@ -92,19 +92,33 @@ def read_reduction(run: Run) -> Node:
         if not run.names.open:
             raise NotationError("a maximum over a parameter is not supported", span=first.span)
         return Fn(op, (run.product(run.factors()),))
-    index, low, high = _range(run, lower, upper)
+    selection = _selection(run, lower) if op in ("sum", "prod") else None
+    index, low, high = _range(run, None if selection else lower, upper)
     run.reader.bound.append(index)
     body = _body(run, first, index)
     run.reader.bound.pop()
     if isinstance(body, tuple):
         return _of_items(run, first, body)
-    if op in ("sum", "prod") and isinstance(body, Rel | In | Logic):
-        body = Call("indicator", (body,))
+    if op == "count" and not is_condition(body):
+        raise NotationError("count needs a condition, as in count(x == 0)", span=first.span)
+    body = body if op == "count" else as_number(body)
+    if selection:
+        body = Cases((body,), (selection,), ZERO if op == "sum" else ONE)
+    if op in ("min", "max") and isinstance(body, Stat) and body.op == "prod":
+        body = body.body  # max(x1..xn) has no commas, but is no product
     if run.names.open and not high and _uses_index(body, index):
         high = Dots()  # Σ pⱼ runs over all the pⱼ that there are
     if low and high and op in ("sum", "prod"):
         sizes = [scope.size for scope in run.names.scopes]
-        if low != ONE or high not in sizes or _uses_index(body, index):
+        from_zero = (
+            [sub(size, ONE) for size in sizes]
+            if low == ZERO and observations(body, run.names)
+            else []
+        )
+        is_sample = (low == ONE and high in sizes) or (
+            high in from_zero and index not in run.names.columns
+        )
+        if not is_sample or _uses_index(body, index):
             return Big(cast(Any, op), _itemized(body, index), Sym(index), low, high)
     if first.kind == "BIG" and any(isinstance(x, Sym) for x in observations(body, run.names)):
         run.reader.bare_variable |= not isinstance(body, Moment)
@@ -134,28 +148,33 @@ def _itemized(node: Node, index: str) -> Node:
 def _range(
     run: Run, lower: Piece | None, upper: Piece | None
 ) -> tuple[str, Node | None, Node | None]:
-    """The index and its ends, from `_{i=1}^n`, `_1^n`, `_i` or `_{1 ≤ i ≤ n}`."""
-    read = run.reader.read
-    high = read(upper) if upper else None
-    default = run.names.scopes[0].index if run.names.scopes else "i"
-    if lower is None:
-        return default, ONE, high
-    phrase = inside(lower)
-    if phrase.kind != "chain":
-        text = spelling(phrase)
-        if text.isdigit():
-            return default, read(phrase), high
-        if text.isalpha():
-            return text, ONE, high
-    elif (relations := [sign.text for sign in phrase.parts[1::2]]) == ["="] and high:
-        return spelling(phrase.parts[0]), read(phrase.parts[2]), high
-    elif relations == ["="] and spelling(phrase.parts[2]) == "1":
-        return spelling(phrase.parts[0]), ONE, None
-    elif relations == ["<=", "<="]:
-        return spelling(phrase.parts[2]), read(phrase.parts[0]), read(phrase.parts[4])
-    elif relations == ["<="]:
-        return spelling(phrase.parts[0]), ONE, read(phrase.parts[2])
+    """The index and its ends, from `_{i=1}^n`, `_1^n`, `_i`, `_{1 ≤ i ≤ n}` or `_{i ∈ [n]}`."""
+    read, scopes = run.reader.read, run.names.scopes
+    high = (
+        read(inside(upper).parts[-1] if inside(upper).kind == "chain" else upper) if upper else None
+    )
+    default = scopes[0].index if scopes else "i"
+    if lower is None or spelling(lower).isdigit():
+        return default, read(lower) if lower else ONE, high
+    first, *rest = items_of(inside(lower))
+    sides = first.parts[::2] if first.kind == "chain" else (first,)
+    signs = [sign.text for sign in first.parts[1::2]] if first.kind == "chain" else []
+    index = spelling(sides[len(sides) == 3])
+    if index.isalpha() and (not rest or signs == ["="]):
+        if signs in ([], ["in"]):
+            return default if index in run.names.columns else index, ONE, high
+        if signs == ["="]:
+            return index, read(sides[1]), read(rest[-1]) if rest else high
+        if set(signs) == {"<="}:
+            return index, read(sides[0]) if len(sides) == 3 else ONE, read(sides[-1])
     raise NotationError("this range cannot be read; write it as _{i=1}^{n}", span=lower.span)
+
+
+def _selection(run: Run, lower: Piece | None) -> Node | None:
+    """The xᵢ > 0 of a sum over {i : xᵢ > 0}."""
+    last = items_of(inside(lower))[-1] if lower else END
+    is_test = last.kind == "chain" and f"{spelling(last)}_".split("_")[0] in run.names.columns
+    return run.reader.read(last) if is_test and "_" in spelling(last.parts[0]) else None
 
 
 def _body(run: Run, operator: Piece, index: str) -> Node | tuple[Node, ...]:
@@ -163,9 +182,12 @@ def _body(run: Run, operator: Piece, index: str) -> Node | tuple[Node, ...]:
     group, reader = run.peek(), run.reader
     if group.kind == "group" and group.text != "||":
         items = items_of(inside(group))
-        if len(items) > 1 and inside(group).parts[1].text == ":":  # #{i : xᵢ = 0}
+        if len(items) > 1 and inside(group).parts[1].text in (
+            ":",
+            "|",
+        ):  # #{i : xᵢ = 0}, max{xᵢ : i ≤ n}
             run.take()
-            return reader.read(items[1])
+            return reader.read(items[operator.text == "count"])
         if len(items) > 1 and all(item.kind != "chain" for item in items):
             run.take()
             return tuple(map(reader.read, items))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import re
 from typing import TYPE_CHECKING, Any, cast
 
 from msgspec.structs import replace
@@ -13,10 +14,12 @@ from symmle.notation.reading import functions, reductions
 from symmle.notation.reading.cursor import END, inside, pieces_of, spelling, unexpected
 from symmle.notation.reading.tokens import Piece
 from symmle.notation.reading.vocabulary import ACCENTS, ESTIMATE_LABELS
-from symmle.notation.tree import ONE, Const, Fn, Item, Neg, Node, Obs, Pow, Stat, Sym
+from symmle.notation.tree import ONE, Const, Fn, Item, Neg, Node, Obs, Stat, Sym
 
 if TYPE_CHECKING:
     from symmle.notation.reading.expressions import Run
+
+_DOTS = {"dot": 1, "ddot": 2}  # Newton's derivatives
 
 
 def read_name(run: Run, calls: bool = True) -> Node:
@@ -24,8 +27,10 @@ def read_name(run: Run, calls: bool = True) -> Node:
     first = run.take()
     if first.kind == "QUOTED":
         return run.names.word(first.text) or _undeclared(run, first.text, first)
-    accent = None
-    if first.kind == "ACCENT":
+    accent, dots = None, 0
+    if first.text in _DOTS and first.kind == "ACCENT":
+        dots, first = _DOTS[first.text], pieces_of(inside(run.take()))[0]
+    elif first.kind == "ACCENT":
         accent, operand = first.text, run.take()
         if len(pieces := pieces_of(inside(operand))) > 1 or pieces[0].kind != "NAME":
             node = run.reader.read(operand)
@@ -37,7 +42,7 @@ def read_name(run: Run, calls: bool = True) -> Node:
     if calls and name not in run.names.declared and (call := functions.read_special(run, name)):
         return call
     accent, label, primes, power = _decorations(run, name, accent)
-    full = f"{name}_{spelling(label)}" if label else name
+    full, primes = f"{name}_{spelling(label)}" if label else name, primes + dots
     if calls and not accent and _is_called(run, name, full, primes):
         return _function(run, full, primes)
     if primes:
@@ -47,7 +52,15 @@ def read_name(run: Run, calls: bool = True) -> Node:
     node = _meaning(run, name, label, replace(first, end=run.pieces[run.at - 1].end))
     if accent:
         node = _accented(run, node, accent, first)
-    return Pow(node, run.reader.read(power)) if power else node
+    if accent == "hat" and run.at == len(run.pieces) - 1 and first.start == run.pieces[0].start:
+        run.at += _is_dependence(run, run.peek())
+    return run.raised(node, run.reader.read(power)) if power else node
+
+
+def _is_dependence(run: Run, group: Piece) -> bool:
+    """Whether a bracket after an estimate only says what it depends on, as in θ̂(x)."""
+    is_list = run.names.open and group.text == "()" and _is_argument_list(inside(group))
+    return is_list and (inside(group).kind == "list" or spelling(inside(group)).isalpha())
 
 
 def _decorations(
@@ -73,12 +86,46 @@ def _decorations(
         elif run.sees("_") and label is None:
             run.take()
             label = run.take()
-        elif script and label is None and run.sees("_", ahead=2) and name in run.names.columns:
+        elif re.fullmatch(r"\([1-4]\)", script) and name in run.names.functions:
+            primes, run.at = primes + int(script[1]), run.at + 2
+        elif script and label is None and run.sees("_", ahead=2) and _takes_label(run, name):
             power, run.at = after, run.at + 2
+        elif label is None and not accent and (index := _bracketed_index(run, name)):
+            label = index
+        elif label is None and power is None and _is_squared(run, name):
+            power = run.take()
         elif label is None and _is_numbered(run, name):
             label = run.take()
         else:
             return accent, label, primes, power
+
+
+def _takes_label(run: Run, name: str) -> bool:
+    """Whether the subscript after a power belongs to the name: x²ᵢ and σ²_MLE."""
+    label = spelling(run.peek(3))
+    return name in run.names.columns or label in ACCENTS or label.lower() in ESTIMATE_LABELS
+
+
+def _bracketed_index(run: Run, name: str) -> Piece | None:
+    """Take the index of x[i], x(i) or x^(i), or the rank of x(1) or x(n)."""
+    if name not in run.names.columns or not run.names.open:
+        return None
+    raised, scope = run.sees("^"), run.names.columns[name][1]
+    group = run.peek(raised)
+    text = spelling(group)
+    is_index = text in (f"({scope.index})", f"[{scope.index}]")
+    if not is_index and (raised or text not in ("(1)", f"({scope.size.name})")):
+        return None
+    run.at += 1 + raised
+    return Piece("NAME", scope.index, group.start, group.end) if is_index else group
+
+
+def _is_squared(run: Run, name: str) -> bool:
+    """Whether this is the 2 of sigma2."""
+    digit, declared = run.peek(), run.names.declared
+    is_attached = digit.text == "2" and digit.start == run.pieces[run.at - 1].end
+    is_spread = f"{name}^2" in declared or (name == "sigma" and name in declared)
+    return is_attached and is_spread and f"{name}_2" not in declared
 
 
 def _ends_operand(run: Run, after: Piece) -> bool:
@@ -159,6 +206,8 @@ def _observation(run: Run, name: str, label: Piece) -> Node:
     each = Obs(column, scope.index)
     if text in ("min", "max"):
         return Stat(cast(Any, text), each, scope)
+    if text in (f"1:{scope.size.name}", f"{scope.size.name}:{scope.size.name}"):
+        return Stat("min" if text[0] == "1" else "max", each, scope)
     if len(text) == 1 and text.islower() and text != scope.size.name:
         return Obs(column, text)
     position = run.reader.read(label)
@@ -170,6 +219,8 @@ def _observation(run: Run, name: str, label: Piece) -> Node:
 
 
 def _accented(run: Run, node: Node, accent: str, place: Piece) -> Node:
+    if accent == "bar" and isinstance(node, Item):  # the n of x̄ₙ, under the bar
+        node = Sym(node.column)
     if accent == "bar" and reductions.observations(node, run.names):
         return reductions.statistic(run, "mean", node, place)
     if isinstance(node, Sym):

@@ -53,6 +53,14 @@ def _punctuate(tokens: list[Piece]) -> list[Piece]:
             continue
         if token.kind == "STOP":
             token = replace(token, kind="SIGN", text="*")
+        elif (
+            token.text == "binomial"
+            and kept
+            and ends_operand(kept[-1])
+            and after
+            and after.kind in ("NUMBER", "NAME")
+        ):
+            token = replace(token, kind="OVER", text="choose")  # (10 choose 7)
         elif token.text == ";" and piecewise:
             token = replace(token, kind="BREAK", text="row")
         elif token.kind == "REDUCTION" and kept and kept[-1].text == "arg":

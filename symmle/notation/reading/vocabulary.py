@@ -79,10 +79,10 @@ _REDUCTIONS = {
     "prod": "prod Prod PROD product Product",
     "mean": "mean Mean avg average",
     "min": "min Min",
-    "max": "max Max",
+    "max": "max Max sup",
     "median": "median Median med",
     "count": "count",
-    "len": "len",
+    "len": "len length",
     "argmax": "argmax",
     "argmin": "argmin",
 }
@@ -108,8 +108,9 @@ SIGNS: dict[str, Entry] = {
     **_entries("BIG", sum=r"\sum ∑ Σ \Sigma", prod=r"\prod ∏ Π \Pi"),
     **_entries("CALCULUS", integral=r"\int ∫"),
     **_entries("ACCENT", hat=r"\hat \widehat", bar=r"\bar \overline", tilde=r"\tilde \widetilde"),
+    **_entries("ACCENT", dot=r"\dot", ddot=r"\ddot"),
     **_entries("MARK", hat="\u0302", bar="\u0304 \u0305 ¯", tilde="\u0303"),
-    **_entries("NAME", partial=r"\partial ∂", inf=r"\infty ∞", R=r"\R \Re"),
+    **_entries("NAME", partial=r"\partial ∂", nabla=r"\nabla ∇", inf=r"\infty ∞", R=r"\R \Re"),
 }
 
 WORDS: dict[str, Entry] = {
@@ -117,6 +118,7 @@ WORDS: dict[str, Entry] = {
     **_signs("REDUCTION", _REDUCTIONS),
     **{spelling: ("NAME", name) for spelling, name in GREEK.items()},
     **_entries("NAME", inf="inf infinity oo Inf", P="Pr Prob", Var="Var var", partial="partial"),
+    **_entries("NAME", **{"lambda": "lam lamda"}),
     **_entries("CALCULUS", limit="lim", integral="integral", diff="diff"),
 }
 
@@ -155,7 +157,7 @@ BLANKS = frozenset(
 # The first argument of these is no part of the formula.
 ANNOTATIONS = frozenset(
     r"""\label \tag \tag* \hspace \hspace* \vspace \phantom \hphantom \vphantom \color \textcolor
-    \overset \underset \stackrel""".split()  # noqa: SIM905
+    \cancelto \overset \underset \stackrel""".split()  # noqa: SIM905
 )
 BRACES = frozenset({r"\underbrace", r"\overbrace"})
 TABLES = {

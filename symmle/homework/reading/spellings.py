@@ -1,0 +1,45 @@
+"""Ways of writing that are not notation, but whose meaning is plain to a person."""
+
+from __future__ import annotations
+
+import re
+
+from symmle.notation.reading import Names
+
+_DOTS = r"(?:\.\.\.|…|⋯|\\[lc]?dots)"
+_SPACE = r"(?:\s|\\[,; ]|\\q?quad|~)*"
+_LETTERS = "[A-Za-zα-ω]+"
+_BARE_STATISTIC = re.compile(r"\s*(mean|average|sum|max|min|median)\s*", re.IGNORECASE)
+
+# These change nothing that could have meant something else.
+_PLAIN = [
+    (r"(?<![\d,.])([1-9]\d{0,2}),(\d{3})(?![\d,])", r"\1\2"),  # 1,250
+    (rf",?{_SPACE}(?:\\text\{{\s*for (?:all|every|each)\s*\}}|\\forall|∀|for all){_SPACE}i\b", ""),
+    (r"\\text\{\s*(if )?(?:all|every|each)\s*\}", r"\\text{\1}"),
+    (rf"(?<=[a-z\d}}]),?{_SPACE}(?<![{{_(])\bi\s*=\s*1,(?:\s*2,)?\s*{_DOTS},?\s*n", ""),
+    (rf"(\\leq?|[<≤]){_SPACE}(\w)_1,(?:\s*\2_2,)?\s*{_DOTS},\s*\2_n", r"\1 \2_i"),
+    (r"^\s*(?:\\[a-z]+\{MLE\}|MLE)\s*\(([^()]+)\)\s*$", r"\\hat{\1}"),
+    (r"\\text\{\s*(?:o\.?/?w\.?|if not)\s*\}", r"\\text{otherwise}"),
+]
+# Each of these gives one more reading.
+_POSSIBLE = [
+    (r"(?<=\d)(?:,|\{,\})(?=\d)", "."),  # a decimal comma
+    (rf"(?<=\d)\s*{_DOTS}\s*$", ""),  # 0.333…
+    (rf"[-+−]{_SPACE}{_DOTS}?{_SPACE}$", "+ const"),  # + …, or + "terms free of θ"
+    (rf"^\s*({_LETTERS})\s*\^\s*$|^\s*\^({_LETTERS})\s*$", r"\1\2_hat"),
+    (r"(?<=[\d)]) x (?=[\w(])", " * "),
+    (r"^- ", ""),  # a bullet
+    (r"\s\(\w{1,2}\)\s*$", ""),  # an equation number
+    (rf"(?:\\[bB]igg?)?\|{_SPACE}(?:(?:[-+*/·:]|\\cdot)[^|]*)?$", ""),  # | ·θ, what is done next
+]
+
+
+def spellings(text: str, names: Names) -> list[str]:
+    """The text in notation, and what else it may mean."""
+    if (word := _BARE_STATISTIC.fullmatch(text)) and names.scopes:
+        return [f"{word[1].lower()}({names.scopes[0].columns[0]})"]
+    plain = text
+    for pattern, replacement in _PLAIN:
+        plain = re.sub(pattern, replacement, plain)
+    others = [re.sub(pattern, replacement, text) for pattern, replacement in _POSSIBLE]
+    return list(dict.fromkeys([plain, *others]))
