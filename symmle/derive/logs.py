@@ -114,7 +114,8 @@ class Logs:
         if all(size(term) < 3 for term in arg.terms):
             return None
         factored = together(arg, self.unknowns)
-        parts = [f for f, _ in _factors(factored) if f.has(*self.unknowns)]
+        factors = (factor for factor, _ in _factors(factored) if not b.argument(factor, "exp"))
+        parts = [factor for factor in factors if factor.has(*self.unknowns)]
         useful = len(parts) > 1 or (parts and isinstance(parts[0], Pow))
         if size(factored) <= size(arg) + 3 and useful and all(map(self._signed, parts)):
             return b.log(factored)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from symmle.derive.chains import Line, chain
+from symmle.derive.forms import oriented
 from symmle.derive.sums import entangled, map_sums, summed
 from symmle.derive.task import Task
 from symmle.notation import build as b
@@ -11,6 +12,8 @@ from symmle.notation.rational import together
 from symmle.notation.tidy import size
 from symmle.notation.tree import Add, Call, Deriv, Div, Mul, Node, Pow, Stat, Sym, walk
 from symmle.results.steps import Step
+
+_MAX_FACTORED = 45  # nodes
 
 
 def slope(task: Task, *by: Sym) -> Deriv:
@@ -85,9 +88,22 @@ def _simplest(task: Task, term: Node) -> Node:
     term = task.tidy(map_sums(term, pulled))
     if entangled(term, unknowns) or not any(map(_has_fraction_inside, walk(term))):
         return term
-    return min(term, together(term, unknowns), key=size)
+    return min(term, oriented(together(term, unknowns), task.domain, unknowns), key=size)
 
 
 def _has_fraction_inside(node: Node) -> bool:
     """Whether this is a bracket that a common denominator or a cancellation could shorten."""
     return isinstance(node, Add) and any(isinstance(part, Div | Mul) for part in walk(node))
+
+
+def factored(task: Task, node: Node) -> Node:
+    """One fraction, with its brackets positive where their signs are known."""
+    return oriented(together(node, [task.unknown]), task.domain, [task.unknown])
+
+
+def showing_sign(task: Task, node: Node) -> list[Node]:
+    """The formula, then as one fraction if that is short and its terms differ in sign."""
+    if len({task.sign(term) for term in b.terms(node)}) == 1 or size(node) > _MAX_FACTORED:
+        return [node]
+    fraction = factored(task, node)
+    return [node, fraction] if size(fraction) <= _MAX_FACTORED else [node]

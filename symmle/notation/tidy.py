@@ -34,6 +34,7 @@ HALF = Fraction(1, 2)
 _MAX_FOLDED_FACTORIAL = 12
 _MAX_EXPANDED_POWER = 4
 _COUNT = Sym("n")
+_SHORT_EXPONENT = 4
 _SHORT_SUM = 4  # nodes, as in Σxᵢ²
 
 Exponent = Fraction | Node
@@ -114,14 +115,16 @@ class Tidy:
         shown = (b.decimal if term.decimal else b.number)(abs(term.coefficient))
         top, bottom = ([shown.top], [shown.bottom]) if isinstance(shown, Div) else ([shown], [])
         after: list[Node] = []
+        short: list[Node] = []
         for base, exponent in sorted(term.powers.items(), key=self._place):
             shown = b.number(exponent) if isinstance(exponent, Fraction) else exponent
             if base == E:
-                after.append(b.exp(shown))
+                (after if size(shown) > _SHORT_EXPONENT else short).append(b.exp(shown))
             elif all(isinstance(part, Neg) for part in b.terms(shown)):
                 bottom.append(_power(base, b.add(*map(b.neg, b.terms(shown)))))
             else:
                 (after if self._trails(base) else top).append(_power(base, shown))
+        top += short
         below = b.mul(*bottom)
         whole = b.mul(*top, *after)
         if below != ONE:

@@ -9,7 +9,6 @@ from symmle.derive.maximum import (
     finite,
     integer,
     kinks,
-    numerical,
     profile,
     smooth,
     support,
@@ -37,6 +36,8 @@ def closed_only(task: Task, bounds: Sequence[Node]) -> Finding | None:
 
 
 def searched(task: Task) -> Finding | None:
+    from symmle.derive.maximum import numerical  # slow to import, and seldom needed
+
     finding = numerical.maximize(task)
     return finding and system.refine(task, finding)
 

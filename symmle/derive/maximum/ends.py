@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Literal
 
 from symmle.derive.chains import chain
-from symmle.derive.score import slope
+from symmle.derive.score import showing_sign, slope
 from symmle.derive.task import Finding, Task
 from symmle.notation import build as b
 from symmle.notation.order import infinite
@@ -40,7 +40,11 @@ def monotone(task: Task, score: Node, rising: bool) -> Finding:
     end, closed = end_of(task, rising)
     symbol, value = approach(task, rising)
     attained = closed and value != INF
-    signed = chain([slope(task, task.unknown), score], "full", (">" if rising else "<", ZERO))
+    signed = chain(
+        [slope(task, task.unknown), *showing_sign(inside, score)],
+        "full",
+        (">" if rising else "<", ZERO),
+    )
     facts = {
         "head": task.head,
         "unknown": task.unknown,

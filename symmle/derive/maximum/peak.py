@@ -6,15 +6,14 @@ from collections.abc import Sequence
 
 from symmle.derive.assuming import inequality
 from symmle.derive.chains import chain
-from symmle.derive.forms import at_stationary_point, oriented, recognized, simplest
+from symmle.derive.forms import at_stationary_point, recognized, simplest
 from symmle.derive.names import hat
 from symmle.derive.roots import Root, Zeros, inverse
-from symmle.derive.score import second, slope
+from symmle.derive.score import factored, second, showing_sign, slope
 from symmle.derive.sums import separate
 from symmle.derive.task import Finding, Task
 from symmle.derive.values import approximation, exact_value
 from symmle.notation import build as b
-from symmle.notation.rational import together
 from symmle.notation.sets import membership
 from symmle.notation.tidy import size
 from symmle.notation.tree import REALS, ZERO, Cases, Deriv, Interval, Node, substitute
@@ -44,8 +43,7 @@ def _concave(task: Task, score: Node) -> Step | None:
     if not termwise:
         if inside.sign(curvature) is not Sign.NEGATIVE:
             return None
-        factored = _factored(inside, curvature)
-        lines += [factored] if size(factored) <= _MAX_SHOWN else []
+        lines += showing_sign(inside, curvature)
     facts = {
         "head": task.head,
         "curvature": inside.holds(chain(lines, task.detail, ("<", ZERO))),
@@ -55,10 +53,6 @@ def _concave(task: Task, score: Node) -> Step | None:
         "terms": len(b.terms(curvature)) if termwise else 0,
     }
     return Step("maximum", "maximum/concave", facts)
-
-
-def _factored(task: Task, node: Node) -> Node:
-    return oriented(together(node, [task.unknown]), task.domain, [task.unknown])
 
 
 def _range(task: Task) -> Given | None:
@@ -85,7 +79,6 @@ def _sign_change(task: Task, forms: Sequence[Node], root: Root) -> Step:
         there.append(simplest(value, domain))
     decimals = [] if task.general or task.fixed else approximation(reduced, domain)
     score = slope(task, unknown)
-    factored = _factored(inside, forms[-1])
     before = domain.ranging(unknown, Interval(inside.range.low, estimate))
     after = domain.ranging(unknown, Interval(estimate, inside.range.high))
     facts = {
@@ -95,7 +88,7 @@ def _sign_change(task: Task, forms: Sequence[Node], root: Root) -> Step:
         "there": Holds(chain(there, "full", *decimals, ("<", ZERO)), domain)
         if root.simple
         else None,
-        "factored": inside.holds(b.equal(score, factored)),
+        "factored": inside.holds(b.equal(score, factored(inside, forms[-1]))),
         "before": Holds(b.rel(score, ">", ZERO), before),
         "after": Holds(b.rel(score, "<", ZERO), after),
         "below": Given(b.rel(unknown, "<", estimate)),
@@ -131,14 +124,13 @@ def _clipped(task: Task, score: Node, zeros: Zeros, root: Root) -> Finding:
     derivative = slope(task, task.unknown)
     rises = b.rel(u, "<" if zeros.rising else ">", free)
     falls = b.rel(u, ">" if zeros.rising else "<", free)
-    factored = _factored(inside, score)
     estimate = hat(task.unknown)
     domain = task.domain.where(*conditions).define({estimate: point})
     facts = {
         "head": task.head,
         "unknown": task.unknown,
         "range": Given(membership(task.unknown, task.range)),
-        "factored": inside.holds(b.equal(derivative, factored)),
+        "factored": inside.holds(b.equal(derivative, factored(inside, score))),
         "before": inside.assuming(rises).holds(b.rel(derivative, ">", ZERO)),
         "after": inside.assuming(falls).holds(b.rel(derivative, "<", ZERO)),
         "below": Given(rises),

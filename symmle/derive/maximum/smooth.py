@@ -7,13 +7,13 @@ from symmle.derive.assuming import Decider, stated
 from symmle.derive.equation import rejection, solution
 from symmle.derive.maximum import candidates, ends, peak
 from symmle.derive.maximum.exceptions import exceptional
-from symmle.derive.maximum.roughness import is_smooth
 from symmle.derive.roots import Zeros, zeros
 from symmle.derive.sums import separate
 from symmle.derive.task import Finding, Task
 from symmle.derive.values import with_numbers
 from symmle.errors import Unsolved
 from symmle.notation import build as b
+from symmle.notation.roughness import is_smooth
 from symmle.notation.tree import ZERO, Interval, Node
 from symmle.results.claims import Given
 from symmle.results.steps import Step
@@ -72,8 +72,13 @@ def _argue(task: Task, forms: list[Node], found: Zeros) -> Finding | None:
         steps.append(Step("solution", "solution/outside", facts))
     possible = [root for root in found.roots if not root.outside]
     if not found.coefficients:
+        quotable = forms[0].has(task.unknown) and len(b.terms(forms[0])) == 1
         steps.append(
-            Step("solution", "solution/never", {"equation": Given(b.equal(forms[0], ZERO))})
+            Step(
+                "solution",
+                "solution/never",
+                {"equation": Given(b.equal(forms[0], ZERO)) if quotable else None},
+            )
         )
     finding: Finding | None
     if not possible:
