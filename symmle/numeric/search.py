@@ -162,7 +162,11 @@ def _local(settle: Settler, climbers: Climbers) -> list[Summit]:
 
 def _examined(settle: Settler, climbers: Climbers) -> list[Found]:
     """What the highest climbers have found, and the regular summits below."""
-    close = climbers.heights + climbers.noise > climbers.heights[0] - climbers.noise[0] - _CLOSE
+    # A height that is mostly rounding error makes no rival.
+    floor = climbers.heights[0] - climbers.noise[0] - _CLOSE
+    close = (climbers.heights + climbers.noise > floor) & (
+        climbers.noise <= max(0.1, climbers.noise[0])
+    )
     top = np.flatnonzero(close)
     # Of those on the same level, the one least far out is easiest to study.
     logarithmic = settle.ascent.surface.chart.logarithmic
@@ -171,10 +175,10 @@ def _examined(settle: Settler, climbers: Climbers) -> list[Found]:
     order = top[np.lexsort((remote, ~climbers.rounded[top]))]
     found = [settle(climbers.take([order[0]]))]
     if isinstance(found[0], Summit):
-        for row in order[1:_MAX_TIES]:
+        for row in order[1:]:
             if not _accounted(settle, climbers.take([row]), found):
                 found.append(settle(climbers.take([row])))
-                if not isinstance(found[-1], Summit):
+                if not isinstance(found[-1], Summit) or len(found) == _MAX_TIES:
                     break
     return found + list(_local(settle, climbers.take(np.flatnonzero(~close))))
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from symmle.errors import Unsolved
 from symmle.notation.rows import Floats
-from symmle.numeric.climb import Ascent, Climbers
+from symmle.numeric.climb import DEEPEST, Ascent, Climbers
 from symmle.numeric.profile import Profile, flattest, in_focus
 from symmle.numeric.records import Escape, Ridge, Summit
 from symmle.numeric.rough import at_kink
@@ -17,6 +17,7 @@ from symmle.numeric.summit import Polisher
 Found = Summit | Escape | Ridge
 
 _RESTARTS = 4
+_WAY = np.array([0.3, 1.0, 2.0])
 
 
 def on_edges(ascent: Ascent, climber: Climbers) -> Climbers:
@@ -24,11 +25,14 @@ def on_edges(ascent: Ascent, climber: Climbers) -> Climbers:
     at, floor = climber.at[0], climber.heights[0] - climber.noise[0] - 1e-9
     moved = False
     for index in np.flatnonzero(ascent.surface.chart.logarithmic & np.isfinite(at)):
-        tried = np.tile(at, (2, 1))
-        tried[:, index] = -np.inf, np.inf
-        heights = ascent.surface.heights(tried)[0]
-        if heights.max() >= floor:
-            at, moved = tried[heights.argmax()], True
+        # The way there must be level too: the other end may be just as high.
+        tried = np.tile(at, (2, len(_WAY) + 1, 1))
+        tried[..., index] += np.outer([-1, 1], [*_WAY * max(1, abs(at[index])), np.inf])
+        tried[:, :-1, index] = tried[:, :-1, index].clip(-DEEPEST, DEEPEST)
+        heights, noise = ascent.surface.heights(tried)
+        level = (heights + noise >= floor).all(axis=1)
+        if level.any():
+            at, moved = tried[level.argmax(), -1], True
     return ascent(at[None]) if moved else climber
 
 

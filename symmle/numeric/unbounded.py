@@ -11,10 +11,12 @@ from collections.abc import Callable
 
 import numpy as np
 
+from symmle.notation import build
 from symmle.notation.order import infinite
 from symmle.notation.rows import Floats
 from symmle.notation.tree import Stat, walk
 from symmle.numeric.climb import Ascent
+from symmle.numeric.newton import fraction
 from symmle.numeric.paths import escape, significant, towards
 from symmle.numeric.records import Escape, Mask
 from symmle.numeric.starts import Starts
@@ -22,7 +24,7 @@ from symmle.numeric.surface import Surface
 
 _DEPTHS = np.array([40.0, 80.0, 160.0, 320.0])  # in the logarithm of a distance
 _SHALLOW_DEPTHS = np.array([14.0, 18.0, 22.0, 26.0])  # relative to the end
-_DECADES = (1, 2, 5, 10, 20, 50, 100, 150)
+_DECADES = (1, 2, 5, 10, 20, 50, 100, 150, 200, 250)
 _CONFIRMING_DIGITS = 400
 _SHOWN = 5
 
@@ -110,6 +112,25 @@ def spike(
         steady = np.flatnonzero(_shallow(surface, bases, index, sign))
         if len(steady) and _shallow(full, bases[steady[:1]], index, sign)[0]:
             return _straight(full, bases[steady[0]], index, sign, -np.inf, _shallow)
+    return _pole(full, starts.landmarks, summits[0])
+
+
+def _pole(surface: Surface, landmarks: Floats, summit: Floats) -> Escape | None:
+    """A spike inside the range, where an unknown meets an observation."""
+    values = surface.chart.place(summit[None]).values[0]
+    for column in surface.chart.columns:
+        nearest = landmarks[np.abs(landmarks - values[column]).argmin()]
+        unit = 10.0 ** math.ceil(math.log10(abs(nearest) or 1.0))
+        if abs(nearest - values[column]) > 1e-6 * unit:
+            continue
+        gaps = unit * 10.0 ** -np.arange(5, 13, 2)
+        points = np.tile(values, (len(gaps), 1))
+        points[:, column] = nearest + gaps
+        if _steady(surface.at(points), 0 * gaps):
+            path = tuple(tuple(map(fraction, point)) for point in points)
+            end = build.decimal(fraction(nearest), places=400)
+            exact = tuple(fraction(significant(gap, 1)) for gap in gaps)
+            return Escape(surface.chart.unknowns[column], end, "+", math.inf, path, exact, True)
     return None
 
 
@@ -172,6 +193,7 @@ def _straight(
     # The spike may start behind a valley.
     first = int(np.where(heights > -np.inf, heights, np.inf)[:_SHOWN].argmin())
     last = max(first + _SHOWN, int(np.argmax(np.append(heights[:-1] > height + 1, True))) + 1)
+    last = min(last, int(np.flatnonzero(heights > -np.inf)[-1]) + 1)
     return escape(chart, points[max(first, last - _SHOWN) : last], index, sign, math.inf)
 
 

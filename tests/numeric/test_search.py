@@ -71,6 +71,25 @@ def test_tied_peaks():
     assert [s.values[0] for s in found.best] == pytest.approx([-(3**0.5), 3**0.5], rel=1e-14)
 
 
+@pytest.mark.parametrize(
+    ("likelihood", "within", "expected"),
+    [
+        ("t^2 (1 - t)^2", "-1 <= t <= 2", [-1, 2]),
+        ("3 + 3t - t^3", "-2 <= t <= 3/2", [-2, 1]),
+        ("exp(t^2)", "-1 <= t <= 1", [-1, 1]),
+    ],
+)
+def test_ends_tie(likelihood, within, expected):
+    found = survey(likelihood=likelihood, parameters=within)
+    assert [summit.values[0] for summit in found.best] == pytest.approx(expected)
+
+
+def test_a_pole_at_an_observation():
+    density = "exp(-sqrt(|x - m|))/(4 sqrt(|x - m|))"
+    found = survey(pdf=density, support="x real", parameters="m real", data=[1, 2.5, 4])
+    assert found.supremum == math.inf
+
+
 def test_lower_peaks_are_listed():
     found = survey(model="Cauchy(location=m, scale=1)", data=[0, 0, 100, 300])
     assert [round(s.values[0]) for s in found.best + found.others] == [0, 100, 300]

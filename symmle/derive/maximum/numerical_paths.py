@@ -36,12 +36,19 @@ def _round(value: Fraction, digits: int = 16) -> Node:
     return b.neg(found) if value < 0 else found
 
 
+def _as_it_is(value: Fraction) -> Node:
+    """All digits count where the value is an observation's."""
+    return long_decimal(value) if value != Fraction(f"{float(value):.14e}") else _round(value)
+
+
 def _points(setting: Setting, found: Escape, digits: int) -> list[Point]:
     """The path with the other unknowns rounded. Near an end, the unknown is given from there."""
     points = []
     for row, values in enumerate(found.path):
         point = {
-            unknown: _round(value, 16 if found.straight or unknown == found.symbol else digits)
+            unknown: _as_it_is(value)
+            if found.straight or unknown == found.symbol
+            else _round(value, digits)
             for unknown, value in zip(setting.task.unknowns, values, strict=True)
         }
         if found.gaps:
@@ -57,9 +64,13 @@ def _rising(setting: Setting, found: Escape) -> tuple[list[Point], list[Fraction
     for digits in _ROUNDINGS:
         pairs = [(point, setting.measured(point)) for point in _points(setting, found, digits)]
         kept = [(point, height) for point, height in pairs if height is not None]
+        # The rise may start behind a valley.
+        falls = [at for at, (a, c) in enumerate(pairwise(kept), 1) if a[1] >= c[1]]
+        kept = kept[max(falls, default=0) :]
         heights = [height for _, height in kept]
-        rises = len(kept) >= _FEWEST_ROWS and all(a < c for a, c in pairwise(heights))
-        if rises and (found.supremum == inf or heights[-1] > found.supremum - 2e-3):
+        rises = len(kept) >= _FEWEST_ROWS
+        close = rises and (found.supremum == inf or heights[-1] > found.supremum - 2e-3)
+        if close and not falls:
             return [point for point, _ in kept], heights
     if rises:
         return [point for point, _ in kept], heights
