@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator
 from itertools import combinations, pairwise, product
 
 from symmle.derive.assuming import Undecided
-from symmle.derive.maximum.roughness import is_smooth
 from symmle.derive.roots import inverse
 from symmle.derive.sums import varies
 from symmle.notation import build as b
 from symmle.notation.order import infinite
 from symmle.notation.rational import Ring
+from symmle.notation.roughness import is_smooth
 from symmle.notation.sets import membership
 from symmle.notation.tidy import tidy
 from symmle.notation.tree import (

@@ -12,7 +12,6 @@ from symmle.derive.chains import chain
 from symmle.derive.forms import oriented, recognized
 from symmle.derive.logs import expanded
 from symmle.derive.maximum import finite, heights, neighbours, ratios
-from symmle.derive.maximum.roughness import is_smooth
 from symmle.derive.sums import separate
 from symmle.derive.task import Finding, Task
 from symmle.derive.values import approximation, with_numbers
@@ -22,6 +21,7 @@ from symmle.notation import sets
 from symmle.notation.calculus import derivative
 from symmle.notation.order import approximate, exact, infinite
 from symmle.notation.rational import Ring
+from symmle.notation.roughness import is_smooth
 from symmle.notation.tidy import size
 from symmle.notation.tree import (
     INF,

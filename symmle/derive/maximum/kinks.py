@@ -14,13 +14,13 @@ from symmle.derive.chains import chain
 from symmle.derive.maximum import heights, medians, piecewise, smooth
 from symmle.derive.maximum.branches import breaks, taken, truth
 from symmle.derive.maximum.pieces import Pieces, convex_terms, curvature, merged
-from symmle.derive.maximum.roughness import is_smooth
 from symmle.derive.task import Finding, Task
 from symmle.derive.values import approximation
 from symmle.errors import Unsolved
 from symmle.notation import build as b
 from symmle.notation import sets
 from symmle.notation.calculus import derivative
+from symmle.notation.roughness import is_smooth
 from symmle.notation.tidy import size
 from symmle.notation.tree import Cases, In, Interval, Limit, Node, Obs, Rel, Stat, walk
 from symmle.results.claims import Given, Holds, Maximizes

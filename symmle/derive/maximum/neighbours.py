@@ -7,13 +7,13 @@ from msgspec.structs import replace
 from symmle.derive.assuming import Undecided
 from symmle.derive.chains import chain
 from symmle.derive.maximum import heights, kinks, smooth
-from symmle.derive.maximum.roughness import is_smooth
 from symmle.derive.score import differentiate
 from symmle.derive.task import Finding, Task
 from symmle.derive.values import approximation
 from symmle.notation import build as b
 from symmle.notation import sets
 from symmle.notation.order import exact, infinite
+from symmle.notation.roughness import is_smooth
 from symmle.notation.tree import Integers, Node
 from symmle.results.steps import Step
 from symmle.verify.signs import Sign

@@ -12,7 +12,6 @@ from symmle.derive.assuming import Undecided
 from symmle.derive.logs import expanded
 from symmle.derive.maximum import heights
 from symmle.derive.maximum.branches import branches, breaks, exists, is_possible, taken, truth
-from symmle.derive.maximum.roughness import is_smooth
 from symmle.derive.sums import statistics
 from symmle.derive.task import Task
 from symmle.derive.values import with_numbers
@@ -21,6 +20,7 @@ from symmle.notation import sets
 from symmle.notation.calculus import derivative
 from symmle.notation.order import infinite
 from symmle.notation.rational import to_fraction
+from symmle.notation.roughness import is_smooth
 from symmle.notation.tree import ZERO, Deriv, Interval, Node, Rel, Stat, Sym, substitute
 from symmle.results.claims import Holds
 from symmle.verify.signs import Sign, balls, prover_of, written_out
