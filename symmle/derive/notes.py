@@ -19,8 +19,8 @@ from symmle.errors import Unsolved
 from symmle.notation import build as b
 from symmle.notation import sets
 from symmle.notation.evaluate import Evaluator
-from symmle.notation.tree import Node, substitute, walk
-from symmle.numeric.surface import bends
+from symmle.notation.roughness import is_smooth
+from symmle.notation.tree import Node, substitute
 from symmle.results.claims import Given, Holds, Solves
 from symmle.results.steps import Derivation, Step
 from symmle.verify.cloud import is_equation
@@ -102,7 +102,7 @@ def _circumstances(run: Run, derivation: Derivation) -> dict[str, Any]:
         route = "discrete"
     elif any(sample.support.has(*unknowns) for sample in samples):
         route = "support"
-    elif any(bends(node, unknowns) for node in walk(task.objective)):
+    elif not is_smooth(task.objective, *unknowns):
         route = "kinks"
     else:
         route = "smooth"

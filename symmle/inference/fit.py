@@ -14,9 +14,9 @@ from symmle.derive.names import fresh, hat
 from symmle.derive.task import Finding, Task
 from symmle.notation import build as b
 from symmle.notation import sets
+from symmle.notation.roughness import is_smooth
 from symmle.notation.tidy import positive_first
-from symmle.notation.tree import Fn, Interval, Node, Rel, Sym, substitute, walk
-from symmle.numeric.surface import bends
+from symmle.notation.tree import Fn, Interval, Node, Rel, Sym, substitute
 from symmle.problem.records import Problem, Sample
 from symmle.results.claims import Domain, Holds
 from symmle.verify.cloud import is_equation
@@ -75,7 +75,7 @@ def regular_fit(task: Task, finding: Finding) -> Fit:
     if any(sample.support.has(*problem.unknowns) for sample in problem.samples):
         raise Irregular("support")
     formulas = [task.objective, *(sample.density for sample in problem.samples)]
-    if any(bends(node, problem.unknowns) for formula in formulas for node in walk(formula)):
+    if not all(is_smooth(formula, *problem.unknowns) for formula in formulas):
         raise Irregular("kink")
     point = finding.points[0] if finding.points else {}
     hats = {symbol: hat(symbol) for symbol in problem.unknowns}

@@ -14,7 +14,6 @@ from symmle.derive.elimination import solutions
 from symmle.derive.invariance import valued
 from symmle.derive.model.law import Law, Worked, accepted, digamma_in
 from symmle.derive.names import fresh
-from symmle.derive.objective import is_general
 from symmle.derive.sums import informed
 from symmle.derive.values import close_value
 from symmle.errors import Unsolved
@@ -40,7 +39,7 @@ def _tilde(symbol: Sym) -> Sym:
     return Sym(symbol.name, "tilde")
 
 
-def method_of_moments(problem: Problem, derivation: Derivation) -> list[Step]:
+def method_of_moments(problem: Problem, derivation: Derivation, general: bool) -> list[Step]:
     if (obstacle := _obstacle(problem)) is not None:
         return [Step("moments", "moments/unfit", {"obstacle": obstacle})]
     law = Law(problem, problem.samples[0])
@@ -76,7 +75,7 @@ def method_of_moments(problem: Problem, derivation: Derivation) -> list[Step]:
     steps = [Step("moments", "moments/equations", facts)]
     needed = [condition for worked, _ in pairs for condition in worked.conditions]
     try:
-        return steps + _solved(problem, derivation, domain, equations, needed)
+        return steps + _solved(problem, derivation, domain, equations, needed, general)
     except Unsolved:
         return [*steps, Step("moments", "moments/unfit", {"obstacle": "unsolved"})]
 
@@ -132,8 +131,9 @@ def _solved(
     domain: Domain,
     equations: list[Rel],
     needed: list[Node],
+    general: bool,
 ) -> list[Step]:
-    unknowns, general = problem.unknowns, is_general(problem)
+    unknowns = problem.unknowns
     gaps = [b.sub(*equation.sides) for equation in equations]
     tildes: dict[Node, Node] = {symbol: _tilde(symbol) for symbol in unknowns}
     ranges = [sets.membership(p.symbol, p.range) for p in problem.parameters]

@@ -160,5 +160,7 @@ class _Sections:
         return _attempt("plot", "plot", lambda: plots(self.run))
 
     def moments(self) -> list[Step]:
-        derivation = self.solution.derivation
-        return _attempt("moments", "moments", lambda: method_of_moments(self.problem, derivation))
+        derivation, general = self.solution.derivation, self.run.task.general
+        return _attempt(
+            "moments", "moments", partial(method_of_moments, self.problem, derivation, general)
+        )

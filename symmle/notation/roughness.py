@@ -9,10 +9,10 @@ _ROUGH = ("abs", "sign", "floor", "ceil", "min", "max", "indicator", "median", "
 
 def is_smooth(node: Node, *unknowns: Node) -> bool:
     """Whether no kink or jump depends on these unknowns."""
-    return not any(bends(part, unknowns) for part in walk(node))
+    return not any(_bends(part, unknowns) for part in walk(node))
 
 
-def bends(node: Node, unknowns: tuple[Node, ...]) -> bool:
+def _bends(node: Node, unknowns: tuple[Node, ...]) -> bool:
     """Whether this node itself may make one."""
     if isinstance(node, Cases):
         return any(condition.has(*unknowns) for condition in node.conditions)

@@ -11,7 +11,6 @@ from msgspec.structs import replace
 
 from symmle.notation import build
 from symmle.notation.evaluate import Evaluator, Point
-from symmle.notation.roughness import bends as bends
 from symmle.notation.roughness import is_smooth
 from symmle.notation.rows import MAX_EXACT_ROWS, Floats, Rows
 from symmle.notation.tree import Big, Node, Obs, Scope, Stat, Sym, walk
