@@ -32,7 +32,7 @@ from symmle.notation.tree import (
 )
 from symmle.results.claims import Domain, SampleSpace
 from symmle.verify.domains import point_of
-from symmle.verify.draws import FIRST_BATCH, draw, draw_sample, fit_summary, luck
+from symmle.verify.draws import FIRST_BATCH, at_scale, draw, draw_sample, fit_summary, luck
 from symmle.verify.gaps import INTEGRAL, gap, reach
 from symmle.verify.sweep import Link, Mask, Sweep, links
 
@@ -251,7 +251,7 @@ def _drawn(domain: Domain, ranges: dict[Sym, Node], count: int, loose: bool) -> 
     def make(item: Sym | SampleSpace, slot: int, lenient: bool = False) -> None:
         at = Evaluator(replace(fixed, values=values, rows=rows))
         if isinstance(item, Sym):
-            values[item] = draw(ranges[item], luck(slot, count), at, lenient)
+            values[item] = draw(ranges[item], at_scale(luck(slot, count), slot, fixed), at, lenient)
             return
         found = draw_sample(item, slot, count, at, lenient)
         summary: dict[Node, Node] = {

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from symmle.notation import sets
 from symmle.notation.evaluate import Evaluator, Point, Unvalued
@@ -70,6 +71,20 @@ def luck(slot: int, count: int, rows: int = 0) -> Luck:
             values[:, alike] = values[0, alike]
         edge[9::16], edge[11::16] = -1, 1
     return found
+
+
+def at_scale(chance: Luck, slot: int, data: Point) -> Luck:
+    """With some lengths the size of very large or small data, or its reciprocal.
+
+    At all others a term such as exp(x/θ) may overflow.
+    """
+    sizes = [np.abs(c).max(initial=0) for rows in data.rows.values() for c in rows.columns.values()]
+    extreme = [size for size in sizes if size and not 1e-3 < size < 1e3]
+    if not extreme:
+        return chance
+    random, count = np.random.default_rng(slot), len(chance.length)
+    factor = random.choice(extreme, count) ** random.choice([0, 1, 1, -1], count)
+    return replace(chance, length=chance.length * np.where(np.arange(count) < READABLE, 1, factor))
 
 
 def draw(values: Node, chance: Luck, at: Evaluator, lenient: bool = False) -> Floats:
