@@ -129,8 +129,9 @@ def test_macros_keep_their_lines():
         + r"$\a 1 = 1$",
         "a" * 600_000,
         "1 = 1\n" * 6000,
+        "$" + r"\boxed{" * 6000 + "$",
     ],
-    ids=["recursive macro", "macro bomb", "long file", "many statements"],
+    ids=["recursive macro", "macro bomb", "long file", "many statements", "deep braces"],
 )
 def test_limits(text):
     start = time.process_time()

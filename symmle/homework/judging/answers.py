@@ -13,7 +13,7 @@ from symmle.homework.judging import intent
 from symmle.homework.judging.chains import Link, Outcome, best, passed
 from symmle.homework.judging.conditions import masks
 from symmle.homework.judging.equations import Equations
-from symmle.homework.judging.identities import alternatives
+from symmle.homework.judging.identities import alternatives, scale_of
 from symmle.homework.meaning import calls
 from symmle.homework.meaning.resolving import Meaning
 from symmle.homework.reading import cues
@@ -114,11 +114,12 @@ class Answers:
         assert isinstance(written, Fn)
         relation = "<=" if written.name.endswith("max") else ">="
         bodies = [*islice(link.right.changed(lambda node: node.children()[0]), _MEANINGS)]
-        is_best = any(
-            everywhere(*bench.holds(body.node, relation, bench.hatted(body.node), bench.inside))
-            for body in bodies
-        )
-        if is_best or not bodies or not bench.exists.all() or intent.is_aside(link, bench):
+        for body in bodies:
+            if everywhere(*bench.holds(body.node, relation, bench.hatted(body.node), bench.inside)):
+                scale = scale_of(body.node, self.equations.glossary)
+                is_formula = scale is not None and not calls.uses_function(body.written)
+                return Outcome("correct", stage=scale.stage if scale and is_formula else None)
+        if not bodies or not bench.exists.all() or intent.is_aside(link, bench):
             return Outcome("given")
         is_carried, link.chain.is_mistaken = bodies[0].tainted or link.chain.is_mistaken, True
         return Outcome(

@@ -18,7 +18,19 @@ from symmle.homework.reading import cues
 from symmle.homework.reading.statements import Side, Statement
 from symmle.notation.evaluate.algebra import HOLDS
 from symmle.notation.reading import Names
-from symmle.notation.tree import ZERO, Dots, Finite, Fn, Interval, Matrix, Node, Rel, Sym, walk
+from symmle.notation.tree import (
+    ZERO,
+    Dots,
+    Finite,
+    Fn,
+    Integers,
+    Interval,
+    Matrix,
+    Node,
+    Rel,
+    Sym,
+    walk,
+)
 
 _REACH = 5  # statements of one sentence over which a condition or a name holds
 _RUN = 8  # conditions that are joined by "and"
@@ -75,7 +87,8 @@ class Clause:
             return False
         if earlier.is_condition and statement.before in ("and", "or"):
             return True
-        return not self.is_equality and statement.before.strip(", ") in ("", "(", "with", "where")
+        is_bound = not {*self.relations} & {*EQUALITIES}
+        return is_bound and statement.before.strip(", ") in ("", "(", "with", "where")
 
     def _is_about_function(self) -> bool:
         if isinstance(self.head, Sym):
@@ -123,7 +136,7 @@ class Clause:
         is_named = isinstance(self.head, Sym) and not self.head.accent
         if isinstance(values, Finite | Matrix) and Dots() in walk(values):
             return True
-        return is_named and (is_row or isinstance(values, Interval))
+        return is_named and (is_row or isinstance(values, Interval | Integers))
 
     @property
     def is_hedged(self) -> bool:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from symmle.homework.judging.clauses import Clause
 from symmle.homework.judging.judge import Judge
+from symmle.homework.judging.tables import cell_head
 from symmle.homework.meaning import calls
 from symmle.homework.meaning.glossary import Glossary
 from symmle.homework.meaning.quantities import Quantity
@@ -22,6 +23,8 @@ _OF_SOMETHING = re.compile(r"(?<!respect to) \$ \S+$")
 def implied_head(clause: Clause, first: Term, judge: Judge) -> Term | None:
     lead, glossary = clause.statement.lead + " is" * clause.statement.continues, judge.glossary
     subject = cues.stated(lead) or (None if clause.relations else cues.produced(lead))
+    if first.first and not judge.bench.varies(first.first.node) and (head := cell_head(clause)):
+        return Term.of(head, first.line, glossary)
     if subject is None or first.written is None or first.first is None:
         return None
     is_name = isinstance(first.written, Sym) and (clause.relations or subject != "estimate")

@@ -13,6 +13,7 @@ from symmle.homework.judging.implied import hessian, implied_head
 from symmle.homework.judging.judge import Judge
 from symmle.homework.meaning import families
 from symmle.homework.meaning.terms import Term
+from symmle.homework.reading import cues
 from symmle.homework.reading.statements import Solution
 from symmle.notation.reading import Names
 from symmle.notation.tree import ZERO, Finite, In, Interval, Matrix, Node, Rel, Sym
@@ -68,6 +69,15 @@ class Walkthrough:
         for relation, term in zip(clause.relations, rest, strict=True):
             self.judge.reports.add(Link(chain, relation, term, clause.statement), Outcome("given"))
             chain.previous = term
+        statement, value = clause.statement, rest[-1].first
+        if (
+            clause.head
+            and value
+            and clause.relations == ["="]
+            and cues.FINAL.search(statement.rest)
+        ):
+            with suppress(Unsolved):  # "… at θ = 3, so that is our estimate"
+                self.judge.answers.reach_all(clause.head, (value.node,))
 
     def _instances(self, clause: Clause) -> Iterator[list[Term]]:
         """A statement about pⱼ, or about a pair or matrix, stands for one about each member."""

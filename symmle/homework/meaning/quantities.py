@@ -17,6 +17,7 @@ from symmle.notation.tree import INF, ONE, ZERO, Cases, Neg, Node, Sym
 from symmle.problem import likelihood
 from symmle.results.feedback import Stage
 
+_MAX_ORDER = 3
 OBJECTIVES = ("likelihood", "posterior")
 
 
@@ -101,6 +102,8 @@ class Quantities:
 
     def versions(self, quantity: Quantity) -> list[Version]:
         """What the quantity may stand for: as it follows from the writer's lines, and in truth."""
+        if len(quantity.by) > _MAX_ORDER:
+            raise Unsolved(f"derivatives are checked up to order {_MAX_ORDER}")
         found = [self._believed(quantity)]
         if (true := self.truth(quantity)) is not None:
             found.append(Version(true))

@@ -42,7 +42,8 @@ CONDITION_IN_WORDS = re.compile(
     r"|below|above|beyond|between|left of|right of|near|assuming)\b(?! (?:we|i|you|one)\b)"
 )
 SOLVING = re.compile(
-    r"\b(?:zero|vanish\w*|maxim\w+|largest|greatest|peaks?|holds|happens|occurs|satisfied|solved"
+    r"\b(?:zero|vanish\w*|maxim\w+|largest|greatest|highest|biggest|likely|best|peaks?"
+    r"|holds|happens|occurs|satisfied|solved"
     r"|roots?|stationary|critical|attained|and only|solv\w+|arriv\w+|look\w*)\b"
     r"(?: [\w$]+){0,3} ?,? (?:if|when|for|at)$"
 )

@@ -57,6 +57,10 @@ _SKIPPED = {
     ),
     "text": re.compile(r"^[ \t]*(?P<fence>```+)[\s\S]*?(?:^[ \t]*(?P=fence)|\Z)", re.MULTILINE),
 }
+# With no other mathematics, a writer uses code marks to keep stars and carets as they are.
+_CODE = re.compile(
+    r"^```(?!math)(?P<language>[^\n`]*)\n[^`]*```|`(?!r )(?<![`$]`)[^`\n]+`(?!`)", re.MULTILINE
+)
 
 
 class Region(NamedTuple):
@@ -79,6 +83,8 @@ class Document:
         self.format = _SUFFIXES.get(suffix) or _guess(text)
         if self.format == "tex":
             text = expand(re.sub(_TEX_COMMENT, r"\1", text))
+        if self.format == "markdown" and not _MATH.search(_CODE.sub("", text)):
+            text = _CODE.sub(_unquoted, text)
         text = _SKIPPED[self.format].sub(_blank_unless_kept, text)
         self.text = text if self.format == "tex" else expand(text)
         self.regions = list(self._divide())
@@ -111,6 +117,13 @@ def blank(text: str) -> str:
 
 def _blank_unless_kept(found: re.Match[str]) -> str:
     return found[0] if found.groupdict().get("keep") else blank(found[0])
+
+
+def _unquoted(found: re.Match[str]) -> str:
+    language = (found["language"] or "").strip()
+    if language not in ("", "text", "txt", "plain"):
+        return found[0]
+    return found[0].replace(f"```{language}", blank(f"```{language}"), 1).replace("`", " ")
 
 
 def _guess(text: str) -> Format:

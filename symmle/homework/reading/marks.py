@@ -15,7 +15,7 @@ from symmle.notation.reading.vocabulary import ANNOTATIONS, BLANKS, SIGNS, TABLE
 
 MAX_DISPLAY = 50_000  # characters in one displayed block, or in one line of prose
 
-Kind = Literal["expression", "relation", "arrow", "comma", "row", "gap", "stop", "prose"]
+Kind = Literal["expression", "relation", "arrow", "comma", "row", "gap", "stop", "cell", "prose"]
 
 
 class Mark(NamedTuple):
@@ -37,6 +37,7 @@ _KINDS: dict[str, tuple[Kind, str]] = {
     **dict.fromkeys([",", ";"], ("comma", ",")),
     ":": ("prose", ":"),
     "?": ("stop", ""),
+    "¦": ("cell", ""),
     " in ": ("relation", "in"),
 }
 _SYMBOLS = sorted((sign for sign in _KINDS if sign[0] != "\\"), key=len, reverse=True)
@@ -56,7 +57,7 @@ _EMPTY = re.compile(
 )
 _SENTENCE_END = re.compile(r"[.?!](?=\s|$)")
 _NEW_THOUGHT = re.compile(
-    r"[ \t]*(?:\n(?!\s*(?:[a-z]|\$\$|\\\[|\\begin|```))"
+    r"[ \t]*(?:\n(?!\s{0,20}(?:[a-z]|\$\$|\\\[|\\begin|```))"
     r"|\\item|\\[a-z]*(?:section|paragraph)|(?:\#+|\*|\d+[.)]) |- [A-Za-z$]{2})"
 )
 _TABLE_ROW = re.compile(r"[ ]{0,3}\|(?:[ :$-]|[^|\n]*\|[^|\n]*\|[^|\n]*\|[ ]*$)", re.MULTILINE)
@@ -86,7 +87,7 @@ def marks(document: Document, english: English) -> Iterator[Mark]:
                 yield Mark("stop", "", at)
             cells = line[0]
             if document.format == "tex" or _TABLE_ROW.match(whole, whole.rfind("\n", 0, at) + 1):
-                cells = cells.replace("&" if document.format == "tex" else "|", "?")
+                cells = cells.replace("&" if document.format == "tex" else "|", "¦")
             yield from _mixed(cells, at, english)
             if line[0].endswith("\n"):
                 yield Mark("row", "\n", start + line.end() - 1)

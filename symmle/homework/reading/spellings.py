@@ -7,8 +7,10 @@ import re
 from symmle.notation.reading import Names
 
 _DOTS = r"(?:\.\.\.|…|⋯|\\[lc]?dots)"
-_SPACE = r"(?:\s|\\[,; ]|\\q?quad|~)*"
+_SPACE = r"(?:\s|\\[,; ]|\\q?quad|~){0,9}"
 _LETTERS = "[A-Za-zα-ω]+"
+_UNITS = "(?:kg|mg|km|cm|mm|ms|hr|ml|yr)"
+_PER = r"(?:\^\{?-?\d\}?|⁻¹|²|/\w+)?\s*"
 _BARE_STATISTIC = re.compile(r"\s*(mean|average|sum|max|min|median)\s*", re.IGNORECASE)
 
 # These change nothing that could have meant something else.
@@ -19,6 +21,7 @@ _PLAIN = [
     (rf"(?<=[a-z\d}}]),?{_SPACE}(?<![{{_(])\bi\s*=\s*1,(?:\s*2,)?\s*{_DOTS},?\s*n", ""),
     (rf"(\\leq?|[<≤]){_SPACE}(\w)_1,(?:\s*\2_2,)?\s*{_DOTS},\s*\2_n", r"\1 \2_i"),
     (r"^\s*(?:\\[a-z]+\{MLE\}|MLE)\s*\(([^()]+)\)\s*$", r"\\hat{\1}"),
+    (rf"(?<=\d){_SPACE}(?:\\(?:mathrm|text|si|unit)\{{(?!e\}})[^{{}}]*\}}|\b{_UNITS}){_PER}$", ""),
     (r"\\text\{\s*(?:o\.?/?w\.?|if not)\s*\}", r"\\text{otherwise}"),
 ]
 # Each of these gives one more reading.
@@ -28,6 +31,7 @@ _POSSIBLE = [
     (rf"[-+−]{_SPACE}{_DOTS}?{_SPACE}$", "+ const"),  # + …, or + "terms free of θ"
     (rf"^\s*({_LETTERS})\s*\^\s*$|^\s*\^({_LETTERS})\s*$", r"\1\2_hat"),
     (r"(?<=[\d)]) x (?=[\w(])", " * "),
+    (rf"(?<=\d) [a-zA-Z]{{1,3}}{_PER}$", ""),  # a unit
     (r"^- ", ""),  # a bullet
     (r"\s\(\w{1,2}\)\s*$", ""),  # an equation number
     (rf"(?:\\[bB]igg?)?\|{_SPACE}(?:(?:[-+*/·:]|\\cdot)[^|]*)?$", ""),  # | ·θ, what is done next

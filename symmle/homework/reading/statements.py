@@ -13,7 +13,7 @@ from symmle.homework.reading.marks import Mark, marks
 from symmle.homework.reading.words import English
 from symmle.notation.reading import Names
 
-MAX_STATEMENTS = 5000
+MAX_FORMULAS = 10_000
 
 _OPERATOR = r"(?:[+*/·×]|\\(?:cdot|times)(?![a-z]))"
 _GOES_ON = re.compile(rf"(?:[-−]|(?<![\w^])\*|(?!\*){_OPERATOR}|ln|log|exp|sum|prod|[Σ∑Π∏])[\s&]*$")
@@ -43,6 +43,7 @@ class Statement(Struct, eq=False):
     continues: bool = False
     follows_word: bool = False  # whether it continues from a word: "the total = 25"
     rest: str = ""
+    cell: tuple[int, int] | None = None  # its line and column, in a table
 
     @property
     def around(self) -> str:
@@ -58,6 +59,8 @@ class Solution(Struct):
 
 def read_solution(document: Document, names: Names) -> Solution:
     found = list(marks(document, English(names)))
+    if sum(mark.kind == "expression" for mark in found) > MAX_FORMULAS:
+        raise LimitError(f"the solution has more than {MAX_FORMULAS:,} formulas")
     assembler = _Assembler(document, found)
     for at in range(len(found)):
         assembler.take(at)
@@ -77,6 +80,8 @@ class _Assembler:
         self.statements: list[Statement] = []
         self.sentences: list[list[str]] = [[]]
         self.places: dict[Statement, int] = {}  # where each stands among its sentence's parts
+        self.table_lines = {document.line(mark.start) for mark in found if mark.kind == "cell"}
+        self.column = 0
         self.open: Statement | None = None
         self.breaks: list[Mark] = []  # the gaps, rows and commas since the last expression
         self.before = self.link = ""
@@ -107,11 +112,13 @@ class _Assembler:
                     self.prose(" be ")  # "let y = number of successes"
                 self.close()
                 self.prose(mark.text)
-            case "stop":
+            case "stop" | "cell":
                 self.close()
                 self.stop()
+                self.column += mark.kind == "cell"
             case _:
                 self.breaks.append(mark)
+                self.column *= mark.text != "\n"
                 if mark.text == "\n" and self.document.format == "text":
                     self.stop()
 
@@ -130,8 +137,6 @@ class _Assembler:
 
     def begin(self) -> Statement:
         self.close()
-        if len(self.statements) >= MAX_STATEMENTS:
-            raise LimitError(f"the solution has more than {MAX_STATEMENTS:,} statements")
         before, lead = _plain(self.before), _plain("".join(self.sentences[-1][-80:]))
         self.end_prose()
         self.open = Statement([], [], len(self.sentences) - 1, before, "", lead, self.link)
@@ -162,7 +167,9 @@ class _Assembler:
         elif statement and (joint := self.joint(at, statement)) is not None:
             statement.sides[-1].text += joint + mark.text
         else:
-            self.begin().sides.append(side)
+            statement = self.begin()
+            statement.sides.append(side)
+            statement.cell = (side.line, self.column) if side.line in self.table_lines else None
             self.aligned = any(each.text == "&" for each in self.breaks)
         self.breaks = []
 

@@ -52,8 +52,9 @@ def _subscripted(run: Run) -> tuple[Sym, ...] | None:
 def _quotient(run: Run) -> tuple[tuple[Piece, ...], tuple[Piece, ...], int] | None:
     """The top and bottom of a quotient of differentials that starts here, and its end."""
     first = run.peek()
-    if first.kind == "fraction":
-        top, bottom = (pieces_of(inside(part)) for part in first.parts[1:])
+    if first.kind == "fraction" or inside(first).kind == "over":
+        parts = first.parts[1:] if first.kind == "fraction" else inside(first).parts[::2]
+        top, bottom = (pieces_of(inside(part)) for part in parts)
         return (top, bottom, run.at + 1) if top[0].text in _D and bottom[0].text in _D else None
     if first.text == "()" and spelling(first).startswith(("(d/d", "(partial/")):  # (d/dθ) ℓ
         pieces = pieces_of(inside(first))

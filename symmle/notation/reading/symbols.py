@@ -114,9 +114,11 @@ def _bracketed_index(run: Run, name: str) -> Piece | None:
     group = run.peek(raised)
     text = spelling(group)
     is_index = text in (f"({scope.index})", f"[{scope.index}]")
-    if not is_index and (raised or text not in ("(1)", f"({scope.size.name})")):
+    if not is_index and text not in ("(1)", f"({scope.size.name})", *["(2)"] * raised):
         return None
     run.at += 1 + raised
+    if raised and not is_index:
+        return Piece("NUMBER" if text[1].isdigit() else "NAME", text[1:-1], group.start, group.end)
     return Piece("NAME", scope.index, group.start, group.end) if is_index else group
 
 
@@ -137,7 +139,9 @@ def _is_estimate_label(run: Run, label: Piece, accent: str | None) -> bool:
     """Whether a subscript adds nothing to a hat or bar: the MLE or n of θ̂ₙ."""
     text = spelling(label)
     sizes = [scope.size.name for scope in run.names.scopes]
-    return text.lower() in ESTIMATE_LABELS or (accent is not None and text in sizes)
+    return text.lower().replace("*", "") in ESTIMATE_LABELS or (
+        accent is not None and text in sizes
+    )
 
 
 def _is_numbered(run: Run, name: str) -> bool:

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from symmle.errors import NotationError, Span
 from symmle.notation.reading import vocabulary as known
+from symmle.notation.reading.limits import MAX_NESTING, too_deep
 from symmle.notation.reading.names import Names
 
 
@@ -62,6 +63,8 @@ def argument_end(text: str, at: int) -> int:
     while found := _ARGUMENT.match(text, at):
         at = found.end()
         depth += {"{": 1, "}": -1}.get(found[1], 0)
+        if depth > MAX_NESTING:
+            raise too_deep(None)
         if depth <= 0:
             break
     return at
