@@ -14,7 +14,8 @@ from symmle.errors import Unsolved
 from symmle.notation import build as b
 from symmle.notation import sets
 from symmle.notation.rows import Floats
-from symmle.notation.tree import Integers, Node, Sym
+from symmle.notation.tree import In, Integers, Node, Sym
+from symmle.numeric.records import Mask
 from symmle.numeric.search import maximize
 from symmle.numeric.surface import Surface
 from symmle.results.figures import Axis
@@ -24,6 +25,7 @@ DEPTH = 5.5  # a window reaches to where the likelihood is e^−DEPTH of its max
 _LADDER = 4.0 ** np.arange(-24, 40)
 _MAX_TAIL = 12  # times the distance at which the likelihood has halved
 _MAX_LISTED = 60
+_MAX_NOISE = 3e-3
 _MAX_WORK = 4e6  # rows times points
 
 
@@ -105,7 +107,16 @@ class Landscape:
         found = float(self.heights(np.concatenate([*near, between])).max())
         if not math.isfinite(found):
             raise Unsolved("the likelihood has no value at the estimate")
+        with np.errstate(all="ignore"):
+            noise = self.surface.heights(self.surface.chart.locate(self.anchors))[1]
+        if noise.max() > _MAX_NOISE:
+            raise Unsolved("rounding errors would distort the picture")
         return found
+
+    def allows(self, column: int, values: Floats) -> Mask:
+        """Where an unknown is in its declared range."""
+        symbol = self.symbol(column)
+        return self.surface.base.bind({symbol: values}).holds(In(symbol, self.declared(column)))
 
     def declared(self, column: int) -> Node:
         return self.task.problem.parameters[column].range

@@ -73,7 +73,10 @@ class Section:
             if not land.affordable(4 * _POINTS) and land.surface.smooth:
                 self.heights = self._interpolated(low, high)
             trace = Trace(self._relative, self._abscissae(low, high))
-            self.pieces, self.jumps = trace.pieces, trace.jumps
+            # A gap in the range has no curve, and neither has a pole.
+            allowed = (piece[land.allows(column, piece)] for piece in trace.pieces)
+            self.pieces = [p for p in allowed if len(p) and np.ptp(p) > 1e-8 * (high - low)]
+            self.jumps = trace.jumps
         self.values = [self.heights(piece) for piece in self.pieces]
         every = np.concatenate(self.values)
         self.has_zeros = bool(np.any(every[1:-1] == -np.inf))

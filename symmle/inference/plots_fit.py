@@ -24,6 +24,7 @@ _MAX_BINS = 30
 _MAX_DOTS = 300
 _MAX_NAMED = 12
 _CURVE_POINTS = 33
+_OUTLYING = 12  # interquartile ranges from the centre; a histogram leaves out what lies beyond
 _TAIL = 0.004
 
 
@@ -98,6 +99,11 @@ def _masses(sample: Sample, values: dict[Sym, float], xs: Floats, shares: Floats
 def _density(sample: Sample, values: dict[Sym, float], xs: Floats, shares: Floats) -> Facts | None:
     if isinstance(sample.support, Finite):
         return None
+    size = 1 / shares.min()
+    quartiles = np.quantile(xs, [0.25, 0.75], weights=shares, method="inverted_cdf")
+    spread = np.ptp(quartiles)
+    near = np.abs(xs - quartiles.mean()) <= (_OUTLYING * spread or np.inf)
+    xs, shares = xs[near], shares[near]
     low, high = _span(sample, values, xs)
     margin = 0.05 * (high - low)
     hull, base = sets.ends(sample.support), Evaluator(Point(values))
@@ -106,8 +112,6 @@ def _density(sample: Sample, values: dict[Sym, float], xs: Floats, shares: Float
     first = least if least > xs.min() - 0.25 * (high - low) else xs.min() - margin / 2
     last = most if most < xs.max() + 0.25 * (high - low) else xs.max() + margin / 2
     # The rule of Freedman and Diaconis keeps outliers from merging the bulk into one bar.
-    size = 1 / shares.min()
-    spread = np.ptp(np.quantile(xs, [0.25, 0.75], weights=shares, method="inverted_cdf"))
     fitting = (last - first) / (2 * spread) * size ** (1 / 3) if spread else 0
     count = int(np.clip(max(np.log2(size) + 1.5, fitting), 3, _MAX_BINS))
     edges = np.linspace(min(first, xs.min()), max(last, xs.max()), count + 1)
@@ -130,7 +134,11 @@ def _density(sample: Sample, values: dict[Sym, float], xs: Floats, shares: Float
     if rug := len(xs) <= _MAX_DOTS // 3:
         marks.append(Dots(places(xs, 0 * xs), "data"))
     panel = Panel(axis(sample.variable, low, high), y, tuple(marks))
-    return _facts(sample, "density", panel) | {"rug": rug, "discrete": sample.discrete}
+    return _facts(sample, "density", panel) | {
+        "rug": rug,
+        "discrete": sample.discrete,
+        "cropped": not near.all(),
+    }
 
 
 def _regression(sample: Sample, values: dict[Sym, float]) -> Facts | None:

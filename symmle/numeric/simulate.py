@@ -14,13 +14,27 @@ from symmle.notation import sets
 from symmle.notation.evaluate import Evaluator, Point
 from symmle.notation.evaluate.point import Value
 from symmle.notation.rows import Floats
-from symmle.notation.tree import Big, Finite, Integers, Node, Sym, walk
+from symmle.notation.tree import (
+    Add,
+    Call,
+    Div,
+    Finite,
+    Integers,
+    Mul,
+    Neg,
+    Node,
+    Num,
+    Pow,
+    Sym,
+    walk,
+)
 from symmle.problem.likelihood import observed_density, values_of
 from symmle.problem.records import Sample
 
 _OFFSETS = np.geomspace(1e-60, 1e60, 721)
 _SHARE = 5e-4  # no cell that can be split keeps more of the probability than this
 _MAX_ROUNDS = 60
+_NUMBERS = Sym | Num | Neg | Add | Mul | Div | Pow | Call
 
 
 class Cells(Struct, frozen=True):
@@ -78,8 +92,8 @@ def _tabulated(sample: Sample, given: tuple[tuple[Sym, float], ...]) -> Cells:
     density = observed_density(replace(sample, truncated=None))
     support = sample.support if sample.truncated is None else values_of(sample, sample.truncated)
     # Whatever is computed from the parameters alone may be where the probability lies.
-    parts = (node for node in walk(density) if node.leaves() <= values.keys())
-    marks = np.array([0.0, *(base.value(p) for p in set(parts) if not isinstance(p, Finite | Big))])
+    parts = {n for n in walk(density) if isinstance(n, _NUMBERS) and n.leaves() <= values.keys()}
+    marks = np.array([0.0, *map(base.value, parts)])
 
     def height(x: Floats) -> Floats:
         found = base.bind({sample.variable: x}).value(density)

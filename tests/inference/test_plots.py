@@ -66,6 +66,12 @@ def test_an_open_end_is_hollow_and_no_maximum_is_marked():
     assert not any(len(points) for points in marks(panel, Dots, "best"))
 
 
+def test_a_gap_in_the_range_is_not_drawn_as_zero():
+    found = sections("plot", model="Normal(mean=m, sd=1)", parameters="|m| >= 2", data=[0.5, 1])
+    curves = marks(found["curves"]["picture"].panels[0], Line, "curve")
+    assert min(np.abs(curve[:, 0]).min() for curve in curves) == pytest.approx(2)
+
+
 def test_a_discrete_parameter_is_not_joined():
     panel = sections("plot", **COIN, parameters="p in {1/4, 1/2, 3/4}")["curves"]["picture"].panels[
         1

@@ -50,6 +50,12 @@ def test_discrete_draws(model, a, law):
     assert np.mean(drawn({"model": model}, a=a) == expected) > 0.998
 
 
+def test_a_model_in_cases():
+    pmf = "cases(a if x = 0; (1 - a) 2^(-x) if x in {1, 2, ...})"
+    x = drawn({"pmf": pmf, "parameters": "0 < a < 1"}, a=0.2)
+    assert [np.mean(x == k) for k in range(3)] == pytest.approx([0.2, 0.4, 0.2], abs=0.02)
+
+
 def test_each_observation_follows_its_covariate():
     t = np.repeat([1.0, 50.0], SIZE // 2)
     x = drawn({"model": "Poisson(a t)", "covariates": "t > 0"}, a=2, t=t)

@@ -52,7 +52,7 @@ def _equations(setting: Setting) -> Finding | None:
 
 def _monotone(setting: Setting) -> Finding | None:
     task = setting.task
-    if len(task.unknowns) > 1 or not setting.scores or setting.objective.conditions:
+    if len(task.unknowns) > 1 or not setting.scores or not setting.is_box:
         return None
     score = setting.scores[task.unknown]
     sign = setting.sign(score)

@@ -47,7 +47,7 @@ _MAX_LINKS = 4
 def concavity(setting: Setting) -> Step | None:
     """A proof that every stationary point is a global maximum."""
     task = setting.task
-    if not setting.scores or setting.objective.conditions:
+    if not setting.scores or not setting.is_box:
         return None
     proof = _falling(setting) if len(task.unknowns) == 1 else _composed(setting)
     if proof is None:

@@ -14,6 +14,7 @@ from symmle.derive.task import Task
 from symmle.derive.values import quantities
 from symmle.errors import Unsolved
 from symmle.notation import build as b
+from symmle.notation import sets
 from symmle.notation.evaluate import Evaluator, Unvalued, precise
 from symmle.notation.roughness import is_smooth
 from symmle.notation.rows import MAX_EXACT_ROWS
@@ -61,6 +62,9 @@ class Setting:
         point = replace(point_of(domain), definitions=fixed)
         self.objective = Objective(body, {u: domain.ranges[u] for u in unknowns}, conditions, point)
         self.constrained = tuple(filter(is_equation, conditions))
+        self.is_box = not conditions and all(
+            isinstance(domain.ranges[u], Interval) for u in unknowns
+        )
         self.large = any(len(rows.weights) > MAX_EXACT_ROWS for rows in point.rows.values())
         try:
             self.objective = with_statistics(self.objective, MAX_EXACT_ROWS)
@@ -73,7 +77,8 @@ class Setting:
     @cached_property
     def _first(self) -> list[tuple[Step, Node]]:
         task = self.task
-        continuous = all(isinstance(values, Interval) for values in self.objective.ranges.values())
+        pieces = (p for values in self.objective.ranges.values() for p in sets.pieces(values))
+        continuous = all(isinstance(piece, Interval) for piece in pieces)
         if not continuous or not is_smooth(self.objective.body, *task.unknowns):
             return []
         if size(task.objective) > _MAX_WORKED:

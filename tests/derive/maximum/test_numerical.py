@@ -86,6 +86,11 @@ def test_a_maximum_on_the_boundary():
     assert "boundary" in text
 
 
+def test_a_range_with_a_gap():
+    found, _, _ = derived(model="Normal(mean=1/t, sd=1)", parameters="t != 0", data=[-1, -2])
+    assert found["exact"] == {"t": "-2/3"}
+
+
 def test_separation_is_shown_by_rising_values():
     found, facts, _ = derived(**LOGIT, data={"t": [1, 2, 3, 3, 5], "y": [0, 0, 0, 1, 1]})
     heights = column(facts["escape"]["path"], -1)
