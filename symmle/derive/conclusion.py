@@ -113,13 +113,14 @@ class Conclusion:
             return Step("conclusion", "conclusion/many", facts | self._many())
         [point] = finding.points
         domain = self.domain(point)
-        facts["estimates"] = [self._line(u, point[u], domain) for u in task.unknowns]
-        facts["values"] = [] if task.general else self._values(point, domain)
-        facts["meaning"] = (general or self).meaning()
-        if task.general:
-            facts["estimators"] = self._estimators(point)
-        elif general and general.is_worth_quoting(point):
+        if general and general.is_worth_quoting(point):
             facts["formula"] = general.quoted(domain)
+        elif not task.general:
+            facts["values"] = self._values(point, domain)
+        bare = "formula" in facts
+        facts["estimates"] = [self._line(u, point[u], domain, bare) for u in task.unknowns]
+        facts["meaning"] = (general or self).meaning()
+        facts["estimators"] = self._estimators(point) if task.general else None
         return Step("conclusion", "conclusion/unique", facts)
 
     def meaning(self) -> str | None:
@@ -167,10 +168,10 @@ class Conclusion:
         hats = {unknown: hat(unknown) for unknown in self.task.unknowns}
         return Maximizes(self.task.objective, hats, self.domain(point))
 
-    def _line(self, unknown: Sym, value: Node, domain: Domain) -> Holds:
-        """θ̂ = formula = familiar form = exact value ≈ decimals."""
+    def _line(self, unknown: Sym, value: Node, domain: Domain, bare: bool = False) -> Holds:
+        """θ̂ = formula = familiar form = exact value ≈ decimals; if `bare`, only the numbers."""
         lines: list[Line] = [hat(unknown)]
-        if statistics(unfolded(value, domain)) or value.leaves():
+        if value.leaves() and not bare:
             lines += [value, self._familiar(value)]
         if self.task.general:
             return Holds(chain([*lines, value][: max(2, len(lines))], "full"), domain)

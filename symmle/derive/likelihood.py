@@ -166,6 +166,7 @@ class _Builder:
         symbols: list[Node] = []
         densities: list[Node] = []
         listed: list[Node] = []
+        grouped = any(sample.groups for sample in self.problem.samples)
         powers: list[Power] = []
         for sample, head, factors, censored in zip(
             self.problem.samples, self.established.heads, self.factors, self.censored, strict=True
@@ -174,7 +175,8 @@ class _Builder:
                 found, tabulated = self._exact(sample)
                 powers += found
                 symbols.append(Stat("prod", each(head, sample), sample.scope))
-                written = Stat("prod", each(self._density(sample), sample), sample.scope)
+                density = sample.density if grouped else self._density(sample)
+                written = Stat("prod", each(density, sample), sample.scope)
                 if _single(sample) and not sample.table:
                     [only] = _observations(sample)
                     symbols[-1] = substitute(each(head, sample), only)
@@ -188,7 +190,7 @@ class _Builder:
                 if group not in gathered:
                     listed.append(b.power(probability, group.count))
                     powers.append(self._power(probability, group.count))
-        if any(sample.groups for sample in self.problem.samples):
+        if grouped:
             return [b.mul(*listed, *densities, *indicators)], powers
         return [b.mul(*symbols), b.mul(*densities)], powers
 
@@ -215,10 +217,10 @@ class _Builder:
     def _writable(self, sample: Sample, stuck: list[Node]) -> bool:
         """Whether writing out a few factors leads further than the sign Π."""
         assert sample.rows is not None
-        if len(self.unknowns) > 1 or any(isinstance(node, Cases) for node in walk(sample.density)):
+        if any(isinstance(node, Cases) for node in walk(sample.density)):
             return False
-        if _single(sample):
-            return True
+        if _single(sample) or len(self.unknowns) > 1:
+            return _single(sample)
         [parameter] = self.problem.parameters
         atoms = {atom for atom in Ring(*stuck).atoms if atom.has(parameter.symbol)}
         solvable = atoms == {parameter.symbol} or not isinstance(parameter.range, Interval)

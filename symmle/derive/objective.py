@@ -58,7 +58,7 @@ def objective(established: Established, detail: Detail) -> Objective:
         head,
         problem.unknowns,
         built.domain.define({head: b.log(product)}),
-        general=_is_general(problem),
+        general=is_general(problem),
         detail=detail,
         likelihood=product,
         likelihood_head=built.head,
@@ -86,7 +86,7 @@ def objective(established: Established, detail: Detail) -> Objective:
     return Objective(tuple(steps), task, (*bounds, *constraints), assumed)
 
 
-def _is_general(problem: Problem) -> bool:
+def is_general(problem: Problem) -> bool:
     """Whether the estimate is a formula and not a number."""
     letters = [known.symbol for known in problem.known if known.value is None]
     return bool(letters) or any(sample.general for sample in problem.samples)

@@ -23,7 +23,7 @@ def posterior(problem: Problem, built: Likelihood, detail: Detail) -> Likelihood
     letters: list[Fn] = []
     for prior in problem.priors:
         letter = fresh(problem, "p", "q", "w", taken=letters)
-        letters.append(Fn(letter.name, (prior.parameter,)))
+        letters.append(Fn(letter.name, prior.parameters))
     head = Fn(fresh(problem, "g", "Q", taken=letters).name, problem.unknowns)
     densities: dict[Node, Node] = {
         f: p.density for f, p in zip(letters, problem.priors, strict=True)
@@ -38,7 +38,7 @@ def posterior(problem: Problem, built: Likelihood, detail: Detail) -> Likelihood
         "priors": [
             {
                 "named": p.named,
-                "parameter": p.parameter,
+                "parameters": p.parameters,
                 "density": Given(b.equal(f, p.density)),
                 "support": Given(sets.membership(p.parameter, p.support)),
             }

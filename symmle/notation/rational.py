@@ -35,12 +35,14 @@ class Ring:
     ) -> None:
         self._opaque = frozenset(opaque)
         self.tidy = Tidy(unknowns)
-        self._roots: dict[Node, int] = {}  # each atom's base, and which root of it the atom is
-        self._brackets: list[Add] = []
-        self._seen: set[Node] = set()
-        self.decimal = False  # whether the author wrote decimals
-        for node in nodes:
-            self._gather(node, Fraction(1))
+        self._whole: set[Node] = set()  # bases whose powers each stay an atom
+        self._survey(nodes)
+        # e^(1/10000) beside e^20 would be a power of degree 200,000.
+        self._whole = {
+            u for u, k in self._highest.items() if k * self._roots.get(u, 1) > _MAX_DEGREE
+        }
+        if self._whole:
+            self._survey(nodes)
         self.atoms = tuple(
             base if root == 1 else self.tidy(Pow(base, b.number(Fraction(1, root))))
             for base, root in self._roots.items()
@@ -49,6 +51,15 @@ class Ring:
         self.one = self.context.constant(1)
         self._generators = dict(zip(self._roots, self.context.gens(), strict=False))
         self._known: dict[Node, Quotient] = {}
+
+    def _survey(self, nodes: Iterable[Node]) -> None:
+        self._roots: dict[Node, int] = {}  # each atom's base, and which root of it the atom is
+        self._highest: dict[Node, Fraction] = {}
+        self._brackets: list[Add] = []
+        self._seen: set[Node] = set()
+        self.decimal = False  # whether the author wrote decimals
+        for node in nodes:
+            self._gather(node, Fraction(1))
 
     def generator(self, atom: Node) -> Poly:
         return self.context.gens()[self.atoms.index(atom)]
@@ -141,6 +152,7 @@ class Ring:
             powers = list(self._powers(node))
             if powers != [(node, Fraction(1))]:
                 for base, inner in powers:
+                    self._highest[base] = max(self._highest.get(base, Fraction(1)), abs(inner))
                     self._gather(base, inner)
                 return
         elif self._is_compound(node):
@@ -160,14 +172,15 @@ class Ring:
             case _:
                 yield node, Fraction(1)
                 return
-        terms = self.tidy.terms(self.tidy.expand(exponent))
-        if any(_is_huge(term.coefficient) for term in terms):
-            yield node, Fraction(1)
-            return
-        for term in terms:
+        powers = []
+        for term in self.tidy.terms(self.tidy.expand(exponent)):
             times, term.coefficient = term.coefficient, Fraction(1)
             rest = self.tidy.product(term)
-            yield (b.exp(rest) if base == E and rest != ONE else b.power(base, rest)), times
+            powers.append(
+                (b.exp(rest) if base == E and rest != ONE else b.power(base, rest), times)
+            )
+        whole = any(part in self._whole for part, _ in powers)
+        yield from [(node, Fraction(1))] if whole else powers
 
     def _quotient(self, node: Node) -> Quotient:
         known = self._known.get(node)
@@ -226,10 +239,6 @@ class Ring:
         """Whether the node is itself a quotient of polynomials in other atoms."""
         arithmetic = isinstance(node, Num | Add | Neg | Mul | Div) and node not in self._opaque
         return arithmetic or list(self._powers(node)) != [(node, Fraction(1))]
-
-
-def _is_huge(exponent: Fraction) -> bool:
-    return abs(exponent) > _MAX_DEGREE or exponent.denominator > _MAX_DEGREE
 
 
 def together(node: Node, unknowns: Iterable[Node] = ()) -> Node:

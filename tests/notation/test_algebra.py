@@ -49,6 +49,7 @@ def test_one_fraction_keeps_the_written_brackets():
         ("(1 + sqrt(n + t))(1 - sqrt(n + t)) - 1 + n + t", True),
         ("exp(2t + k) - exp(t)^2 exp(k)", True),
         ("t^(k + 1) - t t^k", True),
+        ("t exp(1/10000) + exp(20) - exp(20) - exp(1/10000) t", True),
         ("sqrt(t^2) - t", False),
         ("ln(t + k) - ln(t) - ln(k)", False),
     ],

@@ -15,11 +15,12 @@ from symmle.derive.sums import informed, map_sums, statistics, varies
 from symmle.derive.task import Finding, Task
 from symmle.errors import ProblemError
 from symmle.notation import build as b
-from symmle.notation.rational import together
+from symmle.notation.rational import is_zero, together
 from symmle.notation.tidy import size
 from symmle.notation.tree import Fn, Neg, Node, Stat, Sym, substitute, walk
 from symmle.results.claims import Given
 from symmle.results.steps import Step
+from symmle.verify.signs import Sign
 
 Solver = Callable[[Task, Sequence[Node]], Finding | None]
 
@@ -80,7 +81,8 @@ def _usable(task: Task, finding: Finding) -> bool:
         radicals = (b.argument(part, "sqrt") for part in list(walk(values[0]))[1:])
         if any(radical and radical.has(*task.fixed) for radical in radicals):
             return False
-        return finding.outcome == "unique" and size(values[0]) <= _MAX_DEPENDENT
+        single = finding.outcome == "unique" or not task.objective.has(task.unknown)
+        return single and size(values[0]) <= _MAX_DEPENDENT
     return bool(values) or finding.outcome == "none"
 
 
@@ -115,7 +117,7 @@ def eliminate(
     step = Step(
         "log-likelihood",
         "profile/substitute",
-        {**facts, "constrained": constrained},
+        {**facts, "constrained": constrained, "tied": first.outcome == "many"},
         first.steps[-1].over,
     )
     second = rest(profile, bounds)
@@ -136,6 +138,9 @@ def eliminate(
         for earlier in first.points
         for later in second.points
     )
+    # An interval of one unknown can shrink to a point where the others are best.
+    if first.interval and len(points) == 2 and _meet(first.points, second.points[0], task):
+        first, points = replace(first, outcome="unique", interval=False), points[:1]
     return Finding(
         "many" if first.outcome == "many" and points else second.outcome,
         (*first.steps, step, *_over(second, remaining if first.steps[-1].over else ()).steps),
@@ -151,6 +156,12 @@ def eliminate(
     )
 
 
+def _meet(ends: Sequence[Mapping[Sym, Node]], later: Mapping[Sym, Node], task: Task) -> bool:
+    low, high = ends
+    gaps = [substitute(b.sub(high[unknown], low[unknown]), later) for unknown in low]
+    return all(is_zero(gap) or task.sign(gap) is Sign.ZERO for gap in gaps)
+
+
 def _completed(value: Node, later: Mapping[Sym, Node], task: Task, exact: bool) -> Node:
     """An earlier maximizer, at the later ones."""
     if not value.has(*later):
@@ -159,7 +170,8 @@ def _completed(value: Node, later: Mapping[Sym, Node], task: Task, exact: bool) 
     short = substitute(value, {u: inlined.get(u, hat(u)) for u in later})
     if not all(v.leaves() for v in later.values()):
         return leading(task.tidy(short))
-    return min(short, simplest(substitute(value, later), task.domain), key=size)
+    whole = simplest(substitute(value, later), task.domain)
+    return whole if size(whole) <= size(short) else short
 
 
 def _profile(

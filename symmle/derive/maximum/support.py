@@ -29,6 +29,7 @@ from symmle.notation.tree import (
     Rel,
     Stat,
 )
+from symmle.problem.likelihood import has_exact
 from symmle.results.claims import Domain, Given, Holds
 from symmle.results.steps import Step
 from symmle.verify.signs import Sign, prover_of, proves, sign
@@ -52,7 +53,8 @@ def narrow(task: Task, bounds: Sequence[Node]) -> Narrowed:
         "unknown": task.unknown,
         "bounds": [*map(Given, bounds)],
         "open": any(
-            not s.discrete and sets.closure(s.support) != s.support for s in task.problem.samples
+            has_exact(s) and not s.discrete and sets.closure(s.support) != s.support
+            for s in task.problem.samples
         ),
         "profile": task.likelihood_head is None and len(task.problem.unknowns) > 1,
     }
