@@ -40,7 +40,7 @@ PIECES = [
 ODD_VALUES = [0, -1, 2.5, float("nan"), True, "", [], {}, [[]], [1, "a"], {"a": [1]}]
 SYMBOLS = tuple(map(Sym, ["theta", "lambda", "p", "mu", "sigma^2"]))
 SLOW = 10  # seconds of CPU
-SHARES = {"notation": 16, "problem": 3, "solution": 1}  # the slower readers get fewer inputs
+SHARES = {"notation": 90, "problem": 8, "solution": 2}  # the slower readers get fewer inputs
 
 
 def mangled(text: str, chance: random.Random) -> str:

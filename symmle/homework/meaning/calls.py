@@ -24,6 +24,7 @@ from symmle.notation.tree import (
     Matrix,
     Moment,
     Node,
+    Num,
     Obs,
     Pow,
     Rel,
@@ -92,10 +93,12 @@ def _is_probability(node: Fn, resolver: Resolver) -> bool:
     if stem in _PROBABILITIES:
         return is_data or bool(node.given) or node.name not in resolver.glossary.formals
     # Any other letter or family name will do for a density: g(y; θ), N(xᵢ | μ, σ²).
-    is_named = resolver.glossary.function(node.name) or not isinstance(node.args[0], Obs | Sym)
+    is_value = (is_data and isinstance(node.args[0], Obs | Sym)) or (
+        isinstance(node.args[0], Num) and bool(node.given)
+    )
     has_parameters = _holds_parameter(node.args + node.given, resolver)
     is_family = stem in ("g", "h", "N") or len(stem) > 2
-    return is_data and is_family and has_parameters and not is_named
+    return is_value and is_family and has_parameters and not resolver.glossary.function(node.name)
 
 
 def _holds_parameter(args: tuple[Node, ...], resolver: Resolver) -> bool:

@@ -65,7 +65,9 @@ def probability(call: Fn, resolver: Resolver) -> Node:
         raise Unsolved("the problem gives no model for one observation")
     names = {getattr(part, "column", getattr(part, "name", "")) for part in walk(event)}
     places = [at for at, s in enumerate(samples) if s.variable.name in names] or range(len(samples))
-    place = places[resolver.pick("sample", len(places))]
+    mentioned = frozenset[Node]().union(*(arg.leaves() for arg in call.args + call.given))
+    places = sorted(places, key=lambda at: -len(samples[at].density.leaves() & mentioned))
+    place = places[resolver.pick(("sample", call.name), len(places))]
     sample, density = samples[place], resolver.quantity(Quantity(f"density {place}"))
     if sample.truncated is not None:
         observed = build.mul(density, Call("indicator", (sample.truncated,)))

@@ -6,6 +6,7 @@ A name may have several meanings, so one formula is resolved several times, with
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Mapping
+from contextlib import suppress
 
 from msgspec import Struct
 
@@ -32,8 +33,9 @@ from symmle.notation.tree import (
     walk,
 )
 from symmle.results.feedback import Note
-from symmle.verify.domains import domain_of
+from symmle.verify.domains import constant, domain_of
 from symmle.verify.limits import limit
+from symmle.verify.witness import shown
 
 _MAX_MEANINGS = 150
 
@@ -143,9 +145,9 @@ class Resolver:
             case Big():
                 return samples.big(node, self)
             case Limit(body, variable, to, side):
-                body, to = self.within(variable, body), self.resolve(to)
-                exact = limit(body, variable, to, side, domain_of(self.problem))
-                return exact or Limit(body, variable, to, side)
+                return self._limit(
+                    Limit(self.within(variable, body), variable, self.resolve(to), side)
+                )
             case Deriv():
                 return self._derivative(node)
             case Fn():
@@ -165,6 +167,15 @@ class Resolver:
     def _stated(self, name: Node, true: Node) -> Node:
         """The true value, or another that the writer has given it."""
         return self.choose(name, [Version(true), *self.glossary.values.get(name, ())])
+
+    def _limit(self, node: Limit) -> Node:
+        """A limit as a formula or a number if possible, as floats often fail to settle on it."""
+        domain = domain_of(self.problem)
+        if exact := limit(node.body, node.variable, node.to, node.side, domain):
+            return exact
+        with suppress(Unsolved):
+            return shown(constant(node, domain), 10) or node
+        return node
 
     def _derivative(self, node: Deriv) -> Node:
         body = self.resolve(node.body)

@@ -24,7 +24,7 @@ _OPERAND_ENDS = frozenset({"NUMBER", "NAME", "CLOSE", "MARK", "DOTS", "QUOTED"})
 
 def parse(tokens: list[Piece]) -> Piece:
     """The phrase that the tokens make. Each part is a token, or named after its grammar rule."""
-    tokens = _pair_bars(_punctuate(tokens))
+    tokens = _pair_bars(_punctuate(_turn_brackets(tokens)))
     if not tokens:
         raise NotationError("the formula is empty", span=(0, 1))
     _check_brackets(tokens)
@@ -41,6 +41,17 @@ def parse(tokens: list[Piece]) -> Piece:
 
 def ends_operand(token: Piece) -> bool:
     return token.kind in _OPERAND_ENDS or token.text in ("!", "'", "''")
+
+
+def _turn_brackets(tokens: list[Piece]) -> list[Piece]:
+    """Read the outward brackets of ]0, 1[ as the round ones of an open interval."""
+    turned = list(tokens)
+    for at, token in enumerate(tokens):
+        if token.text == "]" and at and tokens[at - 1].text in ("in", "∪"):
+            turned[at] = replace(token, kind="OPEN", text="(")
+        elif token.text == "[" and [after.text for after in tokens[at + 1 : at + 2]] in ([], ["∪"]):
+            turned[at] = replace(token, kind="CLOSE", text=")")
+    return turned
 
 
 def _punctuate(tokens: list[Piece]) -> list[Piece]:

@@ -162,6 +162,7 @@ SPELLINGS = {
     ],
     "x = 0, 1, ..., n": ["x = 0,...,n", r"x = 0, 1, 2, \cdots n"],
     "x in {0.1, 0.2, 0.3, 0.4}": ["x = 0.1, 0.2, ..., 0.4"],
+    "x in (0, 1)": ["x ∈ ]0,1["],
     "x real": ["x ∈ ℝ", r"x \in \mathbb R", r"x \in (-\infty, \infty)"],
     "cases(a if x > 0; 0 otherwise)": [
         r"\begin{cases} a, & \text{if $x>0$,}\\[2pt] 0, & \text{otherwise.}\\ \end{cases}",
