@@ -5,16 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 import numpy as np
+from msgspec.structs import replace
 
 from symmle.derive.model.law import Law, opened, written_sum
 from symmle.errors import ProblemError
 from symmle.notation import build as b
 from symmle.notation import sets
 from symmle.notation.closed import MAX_WRITTEN_TERMS
+from symmle.notation.order import infinite
 from symmle.notation.printing import plain
 from symmle.notation.rows import Floats
-from symmle.notation.tidy import positive_first
-from symmle.notation.tree import ONE, ZERO, Cases, Interval, Node, walk
+from symmle.notation.tidy import positive_first, tidy
+from symmle.notation.tree import ONE, ZERO, Cases, Integers, Interval, Node, walk
 from symmle.problem.likelihood import density_at
 from symmle.results.claims import Domain, Holds
 from symmle.results.steps import Step
@@ -25,6 +27,8 @@ from symmle.verify.witness import shown
 
 _PROBES = 4  # parameter values at which the total is computed
 _TOLERANCE = 1e-7  # far above the error of the quadrature
+_REACHES = (100, 10_000)  # how far into an unbounded support a partial total goes
+_MARGIN = 1e-3
 
 
 def confirm(law: Law, total: bool) -> Step:
@@ -103,19 +107,53 @@ def _totals_one(law: Law, cloud: Cloud) -> bool:
             below = law.total(Interval(sample.support.low, sample.variable))
             start = np.broadcast_to(cloud.at.value(b.sub(sample.cdf, below)), cloud.count)
             _refuse(law, cloud, start, 0.0, "at the lower end of the support the cdf is")
+        if np.isnan(totals).any():
+            _refuse_excess(law, cloud)
     # Floats cannot come near enough to a singularity at an end that is not 0.
     return not np.isnan(totals).any() or law.expectation(ONE).value == ONE
 
 
-def _refuse(law: Law, cloud: Cloud, found: Floats, wanted: float, what: str) -> None:
+def _refuse_excess(law: Law, cloud: Cloud) -> None:
+    """A total that cannot be computed may diverge; then a part of the support has too much."""
+    for piece in sets.pieces(law.sample.support):
+        if not isinstance(piece, Interval | Integers):
+            continue
+        for reach in _REACHES:
+            part = _inner(piece, b.number(reach))
+            mass = np.broadcast_to(cloud.at.value(law.total(part)), cloud.count)
+            where = plain(sets.membership(law.sample.variable, part))
+            excess = np.where(mass > 1 + _MARGIN, mass, 1.0)
+            _refuse(law, cloud, excess, 1.0, f"the probability of {where} alone is", bound=True)
+
+
+def _inner(piece: Interval | Integers, reach: Node) -> Node:
+    """A bounded part of a piece that stays clear of its ends, and grows with `reach`."""
+    low, high = piece.low, piece.high
+    if infinite(low):
+        low = b.sub(ZERO if infinite(high) else high, reach)
+    if infinite(high):
+        high = b.add(ZERO if infinite(piece.low) else low, reach)
+    if isinstance(piece, Interval):
+        gap = b.div(b.sub(high, low), b.power(reach, 2))
+        low = low if infinite(piece.low) else b.add(low, gap)
+        high = high if infinite(piece.high) else b.sub(high, gap)
+    return replace(piece, low=tidy(low), high=tidy(high))
+
+
+def _refuse(
+    law: Law, cloud: Cloud, found: Floats, wanted: float, what: str, bound: bool = False
+) -> None:
     wrong = np.flatnonzero(np.abs(found - wanted) > _TOLERANCE)
     if len(wrong) and not law.sample.covariates:
         point = {name: np.asarray(x)[wrong[0]] for name, x in cloud.point.values.items()}
         used = [(k, shown(x) or ZERO) for k, x in point.items() if k != law.sample.variable]
+        fault = f"{what} {found[wrong[0]]:.8g}{_at(used)}"
+        if bound:
+            raise ProblemError(f"{fault}, which is more than 1")
         hint = ""
         if wanted and law.sample.cdf is None:
             hint = "; to have a constant found, put it in the formula and name it in `normalize`"
-        raise ProblemError(f"{what} {found[wrong[0]]:.8g}{_at(used)}, not {wanted:g}{hint}")
+        raise ProblemError(f"{fault}, not {wanted:g}{hint}")
 
 
 def _at(values: Iterable[tuple[Node, Node]]) -> str:
