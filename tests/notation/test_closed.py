@@ -35,6 +35,7 @@ def big(op, body, low, high):
         ("integral", "x^2 b exp(-b (x - m))", "m", "inf", "(m + 1/b)^2 + 1/b^2"),
         ("integral", "(a/b) (x/b)^(a - 1) exp(-(x/b)^a)", "c", "inf", "exp(-(c/b)^a)"),
         ("integral", "x (a/b) (x/b)^(a - 1) exp(-(x/b)^a)", "0", "inf", "b Gamma(1 + 1/a)"),
+        ("integral", "exp(-a x^2/2) exp(-b x^2)", "0", "inf", "sqrt(pi/(2 a + 4 b))"),
         ("integral", NORMAL, "-inf", "c", "Phi((c - m)/s)"),
         ("integral", f"(x - m)^4 {NORMAL}", "-inf", "inf", "3 s^4"),
         ("integral", "exp(-(log(x) - m)^2/(2 s^2))/(s sqrt(2 pi))", "0", "inf", "exp(m + s^2/2)"),

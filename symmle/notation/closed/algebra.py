@@ -144,7 +144,10 @@ class Algebra:
                 if not whole and self.sign(expr) == -1:
                     found[expr] += exponent
                     return
-                self._collect(-factor if turned else factor, exponent, found, factored)
+                if turned and (-factor).is_Mul:  # splitting it would bring the sign back
+                    found[-factor] += exponent
+                else:
+                    self._collect(-factor if turned else factor, exponent, found, factored)
         elif expr.is_Rational and expr.q != 1:
             self._collect(sp.Integer(expr.p), exponent, found)
             self._collect(sp.Integer(expr.q), -exponent, found)
