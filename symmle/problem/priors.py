@@ -38,8 +38,9 @@ def read_priors(entry: Any, quantities: Quantities) -> tuple[Prior, ...]:
     for parameter, item in given:
         with under(text=item):
             prior = _prior(item, parameter, quantities)
-            if any(other.parameter == prior.parameter for other in priors):
-                raise ProblemError(f"{prior.parameter.name} has two priors")
+            for symbol in prior.parameters:
+                if any(symbol in other.parameters for other in priors):
+                    raise ProblemError(f"{symbol.name} has two priors")
             range_ = quantities.ranges[prior.parameter]
             if sets.intersect(range_, sets.closure(prior.support), quantities.ranges) == sets.EMPTY:
                 raise ProblemError(f"the prior is 0 on the whole range of {prior.parameter.name}")
@@ -62,13 +63,15 @@ def _parameter(name: str, parameters: tuple[Sym, ...]) -> Sym:
 def _prior(item: Any, parameter: Sym | None, quantities: Quantities) -> Prior:
     names = quantities.names()
     density = None
+    others: list[Sym] = []
     if not hasattr(item, "items") and not (isinstance(item, str) and families.is_call(item)):
         density = formula(item, names)
         expect_expression(density)
         mentioned = [symbol for symbol in quantities.of("parameter") if density.has(symbol)]
         if len(mentioned) == 1 and parameter not in (None, mentioned[0]):
             raise ProblemError(f"the prior of {parameter.name} is a formula in {mentioned[0].name}")
-        parameter = parameter or (mentioned[0] if len(mentioned) == 1 else None)
+        if parameter is None and mentioned:
+            parameter, *others = mentioned
     if parameter is None:
         first = quantities.spelled[quantities.of("parameter")[0]]
         raise ProblemError(f'say which parameter has this prior, as in {{ "{first}" = "..." }}')
@@ -78,7 +81,9 @@ def _prior(item: Any, parameter: Sym | None, quantities: Quantities) -> Prior:
         quantities.require(splitter.conditions)
         if sets.holds(density, "<=", ZERO, quantities.ranges):
             raise ProblemError("a prior must be positive somewhere")
-        return Prior(parameter, density, support or quantities.ranges[parameter])
+        return Prior(
+            parameter, density, support or quantities.ranges[parameter], others=tuple(others)
+        )
     if hasattr(item, "items"):
         return _tabulated(item, parameter, quantities)
     call = families.parse_call(item)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Literal
 
@@ -36,6 +37,8 @@ Role = Literal["parameter", "known constant", "covariate", "variable", "constant
 
 MAX_SYMBOLS = 500
 _PROBES = 400
+# A name's span takes in the plus sign before it and the brackets around it.
+_WRAPPED = re.compile(r"\+(.+)|(?:\\left)?[(\[{](.+?)(?:\\right)?[)\]}]", re.DOTALL)
 
 
 class Quantities:
@@ -267,7 +270,12 @@ def _symbols(node: Node) -> list[Sym]:
 def _spelling(node: Node, source: object) -> str | None:
     """How a name stands in a text or in a SymPy expression."""
     if isinstance(source, str):
-        return source[slice(*node.span)].strip() if node.span else None
+        if not node.span:
+            return None
+        text = source[slice(*node.span)].strip()
+        while wrapped := _WRAPPED.fullmatch(text):
+            text = wrapped[wrapped.lastindex or 0].strip()
+        return text
     names = map(str, getattr(source, "free_symbols", ()))
     return next((name for name in names if Sym(canonical(name)) == node), None)
 

@@ -86,12 +86,20 @@ class Target(Struct, frozen=True):
 
 
 class Prior(Struct, frozen=True):
-    """A prior density of one parameter, up to a constant, inside `support`."""
+    """A prior density up to a constant, with `parameter` inside `support`.
+
+    A joint prior is also that of the `others`, over their ranges.
+    """
 
     parameter: Sym
     density: Node
     support: Node
     named: Named | None = None
+    others: tuple[Sym, ...] = ()
+
+    @property
+    def parameters(self) -> tuple[Sym, ...]:
+        return self.parameter, *self.others
 
 
 class Problem(Struct, frozen=True):

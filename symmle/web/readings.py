@@ -23,7 +23,7 @@ def of_problem(problem: Problem, form: Form) -> Readings:
         "parameters": [*_ranges(problem.parameters), *problem.constraints],
         "known": _ranges(problem.known),
         "estimate": [t.formula for t in problem.targets if isinstance(t.formula, Node)],
-        "prior": [build.rel(Fn("pi", (p.parameter,)), "propto", p.density) for p in problem.priors],
+        "prior": [build.rel(Fn("pi", p.parameters), "propto", p.density) for p in problem.priors],
     }
     if problem.likelihood is not None:
         found["formula"] = [build.equal(Fn("L", problem.unknowns), problem.likelihood)]

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 import sympy
 
+import symmle
 from symmle.errors import Error, LimitError
 from symmle.notation.printing import plain
 from symmle.notation.sets import membership
@@ -199,6 +200,26 @@ def test_priors_by_position_and_by_name():
     by_name = declare(model | {"prior": {"σ²": "1/sigma^2"}}).priors
     assert [prior.parameter.name for prior in in_order] == ["mu", "sigma^2"]
     assert by_name == in_order[1:]
+
+
+def test_one_formula_in_several_parameters_is_their_joint_prior():
+    model = {"model": "Normal(mean=mu, variance=v)", "data": [1, 2, 3]}
+    found = symmle.derive(**model, prior="v^(-7/2) exp(-(2 + mu^2)/(2v))")
+    assert found.estimates == {"mu": sympy.Rational(3, 2), "v": sympy.Rational(7, 10)}
+    assert "joint prior of μ and v" in found.render("text")
+
+
+@pytest.mark.parametrize(
+    ("mean", "names"),
+    [
+        ("a + w", ["a", "w"]),
+        ("+μ + (δ)", ["μ", "δ"]),
+        (r"\frac{a}{ b_{1} } + \left(\tau\right)", ["a", "b_{1}", r"\tau"]),
+    ],
+)
+def test_a_name_is_spelled_without_the_signs_and_brackets_around_it(mean, names):
+    problem = declare({"model": f"Normal(mean={mean}, sd=1)"})
+    assert [problem.spelled[symbol] for symbol in problem.unknowns] == names
 
 
 def test_a_story_keeps_prices_as_text():
