@@ -23,7 +23,6 @@ from symmle.notation.roughness import is_smooth
 from symmle.notation.tree import Node, substitute
 from symmle.results.claims import Given, Holds, Solves
 from symmle.results.steps import Derivation, Step
-from symmle.verify.cloud import is_equation
 from symmle.verify.domains import constant, point_of
 
 # The kinds of step that a few words introduce, each once, and the template of those words.
@@ -115,7 +114,7 @@ def _circumstances(run: Run, derivation: Derivation) -> dict[str, Any]:
         "continuous": False in kinds,
         "censored": any(not is_cell(group) for sample in samples for group in sample.groups),
         "posterior": bool(problem.priors),
-        "constrained": any(map(is_equation, problem.constraints)),
+        "constrained": any(map(sets.is_equation, problem.constraints)),
         "general": task.general,
         "route": route,
         "numerical": derivation.maximum == "numerical" or not finding.exact,

@@ -8,7 +8,7 @@ from fractions import Fraction
 from msgspec import Struct
 from msgspec.structs import replace
 
-from symmle.derive.model.law import Law, Worked, accepted, opened
+from symmle.derive.model.law import Law, Worked, accepted
 from symmle.derive.names import fresh
 from symmle.derive.roots import inverse
 from symmle.errors import Unsolved
@@ -87,7 +87,7 @@ def _halfway(law: Law) -> Iterator[Node]:
     """Guesses at the median: the inverse of the CDF at 1/2, then each centre of symmetry."""
     sample = law.sample
     bound = fresh(law.problem, "m", "c")
-    general = replace(law, extra={bound: opened(sample.support)})
+    general = replace(law, extra={bound: sets.opened(sample.support)})
     cdf = general.probability(b.rel(sample.variable, "<=", bound))
     if cdf.closed and (found := inverse(cdf.value, HALF, bound)):
         yield found

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from symmle.exercises.plans import Design, Plan
 from symmle.notation import evaluate, sets
 from symmle.notation.rows import Floats, Rows
-from symmle.notation.tree import Interval, Node, Sym, substitute
+from symmle.notation.tree import Node, Sym, substitute
 from symmle.numeric import simulate
 from symmle.problem.likelihood import values_of
 from symmle.problem.records import Sample
@@ -157,9 +157,7 @@ def _interior(sample: Sample, point: Mapping[Sym, float | Floats], data: Floats)
     at = evaluate.Point({**point, sample.variable: data})
     inside = np.zeros(len(data), dtype=bool)
     for hull in map(sets.ends, sets.pieces(support)):
-        inside |= evaluate.holds(
-            sets.membership(sample.variable, Interval(hull.low, hull.high)), at
-        )
+        inside |= evaluate.holds(sets.membership(sample.variable, sets.opened(hull)), at)
     return inside
 
 

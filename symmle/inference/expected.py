@@ -10,7 +10,7 @@ from msgspec import Struct
 from symmle.derive import forms
 from symmle.derive.chains import chain
 from symmle.derive.logs import expanded
-from symmle.derive.model.law import Law, Worked, digamma_in, opened, written_sum
+from symmle.derive.model.law import Law, Worked, digamma_in, written_sum
 from symmle.derive.sums import summed
 from symmle.inference import matrices
 from symmle.inference.fit import Fit
@@ -49,7 +49,7 @@ class _Observation:
     def __init__(self, fit: Fit, law: Law, head: Fn) -> None:
         self.fit, self.law, self.head = fit, law, head
         sample = law.sample
-        self.domain = law.interior.ranging(sample.variable, opened(sample.support))
+        self.domain = law.interior.ranging(sample.variable, sets.opened(sample.support))
         self.tidy = Tidy(fit.free)
         self.piecewise = isinstance(sample.density, Cases)
         self.derivatives: list[Holds] = []

@@ -19,7 +19,6 @@ from symmle.notation.tidy import positive_first
 from symmle.notation.tree import Fn, Interval, Node, Rel, Sym, substitute
 from symmle.problem.records import Problem, Sample
 from symmle.results.claims import Domain, Holds
-from symmle.verify.cloud import is_equation
 
 Obstacle = Literal["none", "many", "discrete", "support", "kink", "boundary", "constraint", "flat"]
 
@@ -99,21 +98,18 @@ def _interior(problem: Problem) -> list[Node]:
     found = []
     for parameter in problem.parameters:
         stretches = [p for p in sets.pieces(parameter.range) if isinstance(p, Interval)]
-        opened = (sets.membership(parameter.symbol, Interval(p.low, p.high)) for p in stretches)
+        opened = (sets.membership(parameter.symbol, sets.opened(p)) for p in stretches)
         found.append(b.any_of(opened))
-    for constraint in problem.constraints:
-        for part in sets.conjuncts(constraint):
-            if isinstance(part, Rel) and part.relations[0] in ("<=", ">="):
-                found.append(Rel(part.sides, ("<" if part.relations[0] == "<=" else ">",)))
+    for part in sets.conjuncts(*problem.constraints):
+        if isinstance(part, Rel) and part.relations[0] in ("<=", ">="):
+            found.append(Rel(part.sides, ("<" if part.relations[0] == "<=" else ">",)))
     return found
 
 
 def _freed(task: Task) -> tuple[Task, dict[Sym, Node]]:
     """The task with one parameter eliminated by each equality constraint."""
     problem, tied = task.problem, dict[Sym, Node]()
-    equations = [
-        c for whole in problem.constraints for c in sets.conjuncts(whole) if is_equation(c)
-    ]
+    equations = list(filter(sets.is_equation, sets.conjuncts(*problem.constraints)))
     if not equations:
         return task, tied
     for equation in equations:
@@ -130,8 +126,8 @@ def _freed(task: Task) -> tuple[Task, dict[Sym, Node]]:
     ]
 
     def remaining(conditions: tuple[Node, ...]) -> tuple[Node, ...]:
-        parts = (part for whole in conditions for part in sets.conjuncts(whole))
-        return (*(substitute(part, tied) for part in parts if not is_equation(part)), *ranges)
+        parts = sets.conjuncts(*conditions)
+        return (*(substitute(part, tied) for part in parts if not sets.is_equation(part)), *ranges)
 
     problem = replace(
         problem,

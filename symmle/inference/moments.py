@@ -29,7 +29,7 @@ from symmle.problem.records import Problem
 from symmle.results.claims import Domain, Given, Holds
 from symmle.results.steps import Derivation, Step, Table
 from symmle.verify import judge
-from symmle.verify.cloud import cloud_of, is_equation
+from symmle.verify.cloud import cloud_of
 from symmle.verify.domains import constant, domain_of, point_of
 
 _HIGHEST = 4  # moment
@@ -45,9 +45,8 @@ def method_of_moments(problem: Problem, derivation: Derivation, general: bool) -
     law = Law(problem, problem.samples[0])
     ties = [
         c
-        for whole in problem.constraints
-        for c in sets.conjuncts(whole)
-        if isinstance(c, Rel) and is_equation(c)
+        for c in sets.conjuncts(*problem.constraints)
+        if isinstance(c, Rel) and sets.is_equation(c)
     ]
     tried = list(_pairs(law, len(problem.unknowns) - len(ties)))
     pairs = [pair for pair in tried if pair[0].value.has(*problem.unknowns)]

@@ -5,12 +5,13 @@ from __future__ import annotations
 from msgspec import Struct
 from msgspec.structs import replace
 
-from symmle.derive.model.law import Law, Worked, opened
+from symmle.derive.model.law import Law, Worked
 from symmle.derive.sums import statistics, summed
 from symmle.errors import Unsolved
 from symmle.notation import build as b
 from symmle.notation.closed import closed_where
 from symmle.notation.rational import Ring, together
+from symmle.notation.sets import opened
 from symmle.notation.tree import (
     INF,
     ONE,

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from symmle.derive.logs import expanded
-from symmle.derive.model.law import Law, opened
+from symmle.derive.model.law import Law
 from symmle.derive.sums import entangled, separate, statistics, summed
 from symmle.derive.task import interior
 from symmle.notation import build as b
+from symmle.notation.sets import opened
 from symmle.notation.tidy import Tidy
 from symmle.notation.tree import Cases, Node, Obs
 from symmle.problem import general

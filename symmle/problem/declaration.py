@@ -357,7 +357,7 @@ def _for_every_row(constraint: Node, samples: tuple[Sample, ...]) -> Node:
 def _check_all_occur(problem: Problem) -> None:
     formulas = list(_formulas(problem))
     # An equation ties a parameter to the others, as r is tied by p + q + r = 1.
-    ties = [c for c in problem.constraints if isinstance(c, Rel) and c.relations == ("=",)]
+    ties = list(filter(sets.is_equation, problem.constraints))
     for symbol in problem.unknowns:
         if not any(node.has(symbol) for node in formulas + ties):
             name = problem.spelled[symbol]

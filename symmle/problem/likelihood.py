@@ -23,7 +23,6 @@ from symmle.notation.tree import (
     Node,
     Obs,
     Reduction,
-    Rel,
     Stat,
     Sym,
     substitute,
@@ -151,8 +150,8 @@ def observed_density(sample: Sample) -> Node:
 def contribution(sample: Sample, group: Group) -> Node:
     """What each observation of a group adds to the likelihood as a factor."""
     condition = group.condition
-    if isinstance(condition, Rel) and condition.relations == ("=",):
-        mass = density_at(sample, condition.sides[1])
+    if sets.is_equation(condition):
+        mass = density_at(sample, condition.children()[1])
     else:
         values = values_of(sample, condition)
         if sample.truncated is not None:

@@ -47,7 +47,7 @@ from symmle.problem.entries import (
     under,
 )
 from symmle.problem.likelihood import density_at
-from symmle.problem.quantities import Quantities, is_empty
+from symmle.problem.quantities import Quantities
 from symmle.problem.records import Sample
 from symmle.problem.supports import Splitter
 
@@ -94,7 +94,7 @@ def read_model(
                 raise ProblemError("no value of the support meets this condition")
             sample = replace(sample, truncated=sets.membership(variable, values))
     with under("support" if "support" in entries else key):
-        if is_empty(quantities.valued(sample.support)):
+        if sets.is_empty(quantities.valued(sample.support)):
             raise ProblemError("the support is empty")
         if isinstance(sample.support, Interval):
             splitter.conditions.append(build.rel(sample.support.low, "<", sample.support.high))

@@ -171,7 +171,7 @@ class Quantities:
     def _narrow(self, symbol: Sym, values: Node, reason: Node) -> None:
         others = {name: range_ for name, range_ in self.ranges.items() if name != symbol}
         common = sets.intersect(self.ranges[symbol], values, others)
-        if is_empty(self.valued(common)):
+        if sets.is_empty(self.valued(common)):
             raise ProblemError(
                 f"no value of {symbol.name} in its range has {plain(reason)}", span=reason.span
             )
@@ -208,7 +208,7 @@ class Quantities:
 
     def require(self, conditions: Iterable[Node]) -> None:
         """Narrow the ranges to where a model is a distribution."""
-        parts = [part for condition in conditions for part in sets.conjuncts(condition)]
+        parts = sets.conjuncts(*conditions)
         for part in sorted(parts, key=lambda part: len(part.leaves())):
             met = self._settled(part) or self._solved(part) or self._never_fails(part)
             if not met and part.has(*self.of("parameter")):
@@ -255,12 +255,6 @@ class Quantities:
         centre = np.clip(0.0, low, high)
         near = np.maximum(low, centre - sizes), np.minimum(high, centre + sizes)
         return np.asarray(random.uniform(*near))
-
-
-def is_empty(values: Node) -> bool:
-    """Whether a set plainly has no members, as when its ends are the wrong way round."""
-    hulls = map(sets.ends, sets.pieces(values))
-    return all(sets.holds(h.low, ">=" if h.low_open or h.high_open else ">", h.high) for h in hulls)
 
 
 def _symbols(node: Node) -> list[Sym]:

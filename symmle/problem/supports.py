@@ -12,24 +12,11 @@ from symmle.notation.tree import (
     Add,
     Cases,
     Div,
-    In,
-    Logic,
     Mul,
     Neg,
     Node,
-    Rel,
-    Relation,
     Sym,
 )
-
-_OPPOSITE: dict[Relation, Relation] = {
-    "<": ">=",
-    "<=": ">",
-    ">": "<=",
-    ">=": "<",
-    "=": "!=",
-    "!=": "=",
-}
 
 
 class Splitter:
@@ -115,7 +102,7 @@ class Splitter:
         left: Node = REALS  # what the zero branches so far have left
         for value, condition in zip(node.values, node.conditions, strict=True):
             zero = exact(value) == 0
-            values = self._solve(_negation(condition) if zero else condition)
+            values = self._solve(sets.negation(condition) if zero else condition)
             if values is None:
                 return node, None
             if zero:
@@ -134,21 +121,3 @@ class Splitter:
             return formula, self.meet(support, values)
         conditions = tuple(condition for _, condition in kept)
         return Cases(tuple(value for value, _ in kept), conditions, otherwise), support
-
-
-def _negation(condition: Node) -> Node | None:
-    if isinstance(condition, In):
-        condition = sets.membership(condition.element, condition.set)
-        if isinstance(condition, In) and (listed := sets.members(condition.set)):
-            return build.all_of(build.rel(condition.element, "!=", item) for item in listed)
-    if isinstance(condition, Rel) and len(condition.relations) == 1:
-        opposite = _OPPOSITE.get(condition.relations[0])
-        return Rel(condition.sides, (opposite,)) if opposite else None
-    if not isinstance(condition, Rel | Logic):
-        return None
-    either = isinstance(condition, Logic) and condition.op == "or"
-    parts = condition.children() if either else sets.conjuncts(condition)
-    negated = [part for part in map(_negation, parts) if part] if len(parts) > 1 else []
-    if len(negated) < len(parts):
-        return None
-    return build.all_of(negated) if either else build.any_of(negated)

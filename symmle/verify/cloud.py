@@ -14,6 +14,7 @@ from symmle.notation import build, sets
 from symmle.notation.evaluate import HOLDS, Evaluator, Point, Unvalued, choices
 from symmle.notation.order import infinite
 from symmle.notation.rows import Floats, Rows
+from symmle.notation.sets import is_equation as is_equation
 from symmle.notation.tree import (
     REALS,
     ZERO,
@@ -92,7 +93,7 @@ class Cloud:
             if self.coarse and not sweep.discrete
             else sweep.grid
         )
-        bounds = [c for c in self.conditions if isinstance(c, Rel) and not is_equation(c)]
+        bounds = [c for c in self.conditions if isinstance(c, Rel) and not sets.is_equation(c)]
         sweep.cross(link for bound in bounds if bound.has(symbol) for link in links(bound))
         return sweep
 
@@ -103,7 +104,9 @@ class Cloud:
         for symbol in moved:
             inside = inside & at.holds(In(symbol, self.ranges.get(symbol, REALS)))
         for condition in self.conditions:
-            if (equations or not is_equation(condition)) and moved & reach(at.point, condition):
+            if (equations or not sets.is_equation(condition)) and moved & reach(
+                at.point, condition
+            ):
                 inside = inside & _meets(condition, at)
         return inside
 
@@ -143,10 +146,6 @@ def _meets(condition: Node, at: Evaluator) -> Mask:
         [op] = condition.relations
         return np.asarray(HOLDS[op](gap(*next(links(condition)), at, op == "~=")[0]))
     return at.holds(condition)
-
-
-def is_equation(condition: Node) -> bool:
-    return isinstance(condition, Rel) and condition.relations == ("=",)
 
 
 class _Recipe(Struct, frozen=True):
@@ -212,13 +211,13 @@ def _candidates(recipe: _Recipe, count: int) -> tuple[Cloud, Mask]:
     sizes = {space.scope.size for space in domain.samples}
     ranges = {k: v for k, v in domain.ranges.items() if k not in sizes}
     point = _drawn(domain, ranges, count, recipe.loose)
-    conditions = [part for whole in domain.conditions for part in sets.conjuncts(whole)]
+    conditions = sets.conjuncts(*domain.conditions)
     conditions += [In(k, v) for k, v in domain.ranges.items() if v.leaves() or k in sizes]
     if not recipe.loose:
         conditions += [bound for space in domain.samples for bound in _in_support(space, ranges)]
     cloud = Cloud(point, count, ranges, tuple(conditions))
     valid = _valid(cloud)
-    if valid.mean() < 0.4 or any(map(is_equation, conditions)):
+    if valid.mean() < 0.4 or any(map(sets.is_equation, conditions)):
         cloud = _repaired(cloud)
         valid = _valid(cloud)
     return cloud, valid
@@ -302,13 +301,13 @@ def _in_support(space: SampleSpace, free: dict[Sym, Node]) -> Iterator[Node]:
 def _repaired(cloud: Cloud) -> Cloud:
     """Move symbols to meet the conditions that chance does not: inequalities, then equations."""
     held = {c: reach(cloud.point, c) & cloud.ranges.keys() for c in cloud.conditions}
-    inequalities = [c for c in cloud.conditions if not is_equation(c)]
+    inequalities = [c for c in cloud.conditions if not sets.is_equation(c)]
     for symbol in reversed(cloud.ranges):
         wanted = [c for c in inequalities if symbol in held[c]]
         if not all(cloud.at.holds(c).all() for c in wanted):
             cloud = cloud.moved(symbol, (link for c in wanted for link in links(c)), wanted)
     spent: set[Node | str] = set()
-    for equation in sorted(filter(is_equation, cloud.conditions), key=lambda c: len(held[c])):
+    for equation in sorted(filter(sets.is_equation, cloud.conditions), key=lambda c: len(held[c])):
         movable = [symbol for symbol in cloud.ranges if symbol in held[equation] - spent]
         if movable:
             symbol = min(reversed(movable), key=lambda s: sets.is_discrete(cloud.ranges[s]))

@@ -16,7 +16,7 @@ from symmle.notation.order import infinite
 from symmle.notation.rows import Floats
 from symmle.notation.tree import Finite, In, Logic, Node, Rel, Sym, walk
 from symmle.results.claims import Verdict
-from symmle.verify.cloud import Cloud, is_equation
+from symmle.verify.cloud import Cloud
 from symmle.verify.gaps import gap
 from symmle.verify.relations import CHECKED, undecided, weakest
 from symmle.verify.sweep import NEAR, Mask, links, scale_of
@@ -152,7 +152,7 @@ def _followers(symbol: Sym, cloud: Cloud) -> dict[Sym, Node]:
     """Symbols that must follow, so that `symbol` can move under a constraint like p + q = 1."""
     found: dict[Sym, Node] = {}
     spent: set[Node] = {symbol}
-    for equation in filter(is_equation, cloud.conditions):
+    for equation in filter(sets.is_equation, cloud.conditions):
         for other in reversed(list(cloud.point.values)):
             if equation.has(symbol) and equation.has(other) and other not in spent:
                 solved = sets.solve_for(equation, other, cloud.ranges)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from symmle.derive.elimination import roots
 from symmle.derive.model import statement
-from symmle.derive.model.law import Law, Worked, opened
+from symmle.derive.model.law import Law, Worked
 from symmle.errors import ProblemError, Unsolved
 from symmle.notation import build as b
 from symmle.notation import sets
@@ -36,7 +36,7 @@ def _by_branch(formula: Node, change: Callable[[Node], Node]) -> Node:
 
 def _inside(law: Law, definitions: dict[Node, Node], *lines: Node) -> Holds:
     """An equality at every value of the variable."""
-    domain = law.interior.ranging(law.sample.variable, opened(law.sample.support))
+    domain = law.interior.ranging(law.sample.variable, sets.opened(law.sample.support))
     return Holds(b.equal(*dict.fromkeys(lines)), domain.define(definitions))
 
 
@@ -122,7 +122,7 @@ def truncated(law: Law, declared: Fn, head: Fn) -> tuple[Law, Step]:
     after = replace(law, sample=_changed(kept, renormalized))
     density = after.sample.density
     quotient = b.div(declared, chance.lines[0])
-    domain = law.interior.where(*chance.conditions).ranging(sample.variable, opened(values))
+    domain = law.interior.where(*chance.conditions).ranging(sample.variable, sets.opened(values))
     domain = domain.define({declared: sample.density, head: density})
     facts = {
         "condition": Given(condition),

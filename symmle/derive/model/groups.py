@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from msgspec.structs import replace
 
-from symmle.derive.model.law import Law, Worked, opened
+from symmle.derive.model.law import Law, Worked
 from symmle.derive.names import fresh
 from symmle.notation import build as b
 from symmle.notation import sets
 from symmle.notation.order import infinite
-from symmle.notation.tree import INF, Cases, Interval, Neg, Node, Rel, Sym, substitute, walk
+from symmle.notation.tree import INF, Cases, Interval, Neg, Node, Sym, substitute, walk
 from symmle.problem.likelihood import density_at
 from symmle.problem.records import Group
 from symmle.results.claims import Given
@@ -20,7 +20,7 @@ _MAX_SHOWN = 8  # probabilities derived one by one in the document
 
 def is_cell(group: Group) -> bool:
     """Whether the group is one value with a count."""
-    return isinstance(group.condition, Rel) and group.condition.relations == ("=",)
+    return sets.is_equation(group.condition)
 
 
 def probabilities(law: Law, truncated: bool) -> tuple[tuple[Node, ...], list[Step]]:
@@ -77,7 +77,8 @@ def _pattern(law: Law, condition: Node) -> tuple[Node, dict[Sym, Node]]:
     ends = {name: getattr(values, name) for name in ("low", "high")}
     ends = {name: end for name, end in ends.items() if not infinite(end)}
     if any(
-        sets.contains(opened(sample.support), end, law.ranges) is False for end in ends.values()
+        sets.contains(sets.opened(sample.support), end, law.ranges) is False
+        for end in ends.values()
     ):
         return condition, {}
     letters: list[Sym] = []

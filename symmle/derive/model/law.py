@@ -36,7 +36,6 @@ from symmle.notation.tree import (
     Obs,
     Stat,
     Sym,
-    Union,
     substitute,
     walk,
 )
@@ -102,7 +101,7 @@ class Law(Struct, frozen=True, eq=False, dict=True):
     def interior(self) -> Domain:
         """With the model, and without the ends of the ranges, where a closed form may read 0/0."""
         sample = self.sample
-        ranges = {symbol: opened(values) for symbol, values in self.ranges.items()}
+        ranges = {symbol: sets.opened(values) for symbol, values in self.ranges.items()}
         columns = (sample.support, *(covariate.range for covariate in sample.covariates))
         space = SampleSpace(sample.scope, columns, density=sample.density)
         return replace(self.without_sample, ranges=ranges, samples=(space,))
@@ -194,7 +193,7 @@ class Law(Struct, frozen=True, eq=False, dict=True):
         if not self.sample.discrete:
             return None
         own = sets.members(values, MAX_WRITTEN_TERMS)
-        others = sets.members(self.without(self.countable, values), MAX_WRITTEN_TERMS)
+        others = sets.members(sets.without(self.countable, values, self.ranges), MAX_WRITTEN_TERMS)
         if others is None or (own is not None and len(own) <= len(others) + 1):
             return None
         masses = [self._mass(value) for value in others]
@@ -210,22 +209,6 @@ class Law(Struct, frozen=True, eq=False, dict=True):
             if direct.closed:
                 return direct
         return Worked(_distinct((*lines, last)) if size(last) < size(lines[-1]) - 3 else lines)
-
-    def without(self, whole: Node, part: Node) -> Node:
-        for piece in sets.pieces(part):
-            runs = [Finite((i,)) for i in piece.items] if isinstance(piece, Finite) else [piece]
-            for hull in map(sets.ends, runs):
-                below = Interval(Neg(INF), hull.low, True, not hull.low_open)
-                above = Interval(hull.high, INF, not hull.high_open, True)
-                sides = [
-                    side
-                    for side, end in ((below, hull.low), (above, hull.high))
-                    if not infinite(end)
-                ]
-                whole = (
-                    sets.intersect(whole, Union(tuple(sides)), self.ranges) if sides else sets.EMPTY
-                )
-        return whole
 
     def total(self, values: Node, weight: Node = ONE) -> Node:
         """The sum or integral of weight × density over a part of the support, branch by branch."""
@@ -262,7 +245,7 @@ class Law(Struct, frozen=True, eq=False, dict=True):
             ):
                 return [(density, values)]
             found.append((formula, sets.intersect(rest, applies, self.ranges)))
-            rest = self.without(rest, applies)
+            rest = sets.without(rest, applies, self.ranges)
         found.append((density.otherwise or ZERO, rest))
         pieces = [(f, piece) for f, where in found if f != ZERO for piece in sets.pieces(where)]
         pieces = [(f, p) for f, p in pieces if self.sample.discrete or not isinstance(p, Finite)]
@@ -357,10 +340,6 @@ def digamma_in(node: Node) -> Sym | None:
     """The letter ψ, if the formula uses it and a reader must be told what it is."""
     used = any(b.argument(part, "digamma") for part in walk(node))
     return Sym("psi") if used else None
-
-
-def opened(values: Node) -> Node:
-    return Interval(values.low, values.high) if isinstance(values, Interval) else values
 
 
 def _bigs(node: Node) -> list[Big]:

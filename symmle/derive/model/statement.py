@@ -21,7 +21,6 @@ from symmle.notation.tree import (
     Node,
     Num,
     Obs,
-    Rel,
     Sym,
     Word,
     substitute,
@@ -98,9 +97,7 @@ def tabulated(sample: Sample, head: Fn) -> Table | None:
     values, cells = zip(*sample.table, strict=True)
     listed = {cell.conditions for cell in cells if isinstance(cell, Cases)}
     rows: list[tuple[Node, ...]] = [(head, *cells)]
-    if len(listed) == 1 and all(
-        isinstance(c, Rel) and c.relations == ("=",) for c in next(iter(listed))
-    ):
+    if len(listed) == 1 and all(map(sets.is_equation, next(iter(listed)))):
         rows = [
             (
                 substitute(head, {condition.children()[0]: condition.children()[1]}),
@@ -187,7 +184,7 @@ def _places(rows: Rows, column: str) -> int:
 
 def _groups(sample: Sample, whole: bool) -> dict[str, Any]:
     groups = sample.groups
-    cells = [g.condition.sides[1] for g in groups if is_cell(g) and isinstance(g.condition, Rel)]
+    cells = [group.condition.children()[1] for group in groups if is_cell(group)]
     only_cells = len(cells) == len(groups)
     rows = tuple(
         (shown, *(value for _, value in group.covariates), group.count)

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 from msgspec.structs import replace
 
-from symmle.derive.model.law import Law, opened, written_sum
+from symmle.derive.model.law import Law, written_sum
 from symmle.errors import ProblemError
 from symmle.notation import build as b
 from symmle.notation import sets
@@ -37,7 +37,7 @@ def confirm(law: Law, total: bool) -> Step:
     values = sets.members(sample.support, sets.MAX_MEMBERS if sample.table else 3)
     if sample.discrete and values:
         return _by_cells(law, values, total)
-    domain = law.without_sample.ranging(sample.variable, opened(sample.support))
+    domain = law.without_sample.ranging(sample.variable, sets.opened(sample.support))
     signs = _not_negative(law, sample.density, domain, sample.variable)
     facts = {
         "discrete": sample.discrete,

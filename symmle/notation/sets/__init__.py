@@ -10,18 +10,21 @@ from symmle.notation.sets.algebra import (
     SETS,
     anchor,
     closure,
-    conjuncts,
     contains,
     ends,
     holds,
     intersect,
     is_discrete,
+    is_empty,
     members,
     membership,
+    opened,
     pieces,
     union,
+    without,
 )
 from symmle.notation.sets.conditions import solve_for
+from symmle.notation.sets.logic import conjuncts, is_equation, negation
 
 __all__ = [
     "EMPTY",
@@ -36,9 +39,14 @@ __all__ = [
     "holds",
     "intersect",
     "is_discrete",
+    "is_empty",
+    "is_equation",
     "members",
     "membership",
+    "negation",
+    "opened",
     "pieces",
     "solve_for",
     "union",
+    "without",
 ]

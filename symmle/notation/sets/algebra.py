@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 from fractions import Fraction
-from itertools import pairwise
 
 from msgspec.structs import replace
 
@@ -20,7 +19,6 @@ from symmle.notation.tree import (
     In,
     Integers,
     Interval,
-    Logic,
     Node,
     Rel,
     Relation,
@@ -66,16 +64,6 @@ def membership(element: Node, values: Node) -> Node:
     if infinite(values.low):
         return build.rel(element, below, values.high)
     return Rel((values.low, element, values.high), (above, below))
-
-
-def conjuncts(condition: Node) -> list[Node]:
-    """The conditions that must all hold, with each chain cut into single relations."""
-    if isinstance(condition, Logic) and condition.op == "and":
-        return [part for whole in condition.parts for part in conjuncts(whole)]
-    if isinstance(condition, Rel):
-        links = zip(pairwise(condition.sides), condition.relations, strict=True)
-        return [Rel(sides, (relation,)) for sides, relation in links]
-    return [condition]
 
 
 def holds(left: Node, relation: Relation, right: Node, ranges: Ranges = NO_RANGES) -> bool | None:
@@ -153,6 +141,17 @@ def closure(values: Node) -> Node:
             values.low, values.high, bool(infinite(values.low)), bool(infinite(values.high))
         )
     return values
+
+
+def opened(values: Node) -> Node:
+    """An interval without its ends, and any other set as it is."""
+    return Interval(values.low, values.high) if isinstance(values, Interval) else values
+
+
+def is_empty(values: Node) -> bool:
+    """Whether a set plainly has no members, as when its ends are the wrong way round."""
+    hulls = map(ends, pieces(values))
+    return all(holds(h.low, ">=" if h.low_open or h.high_open else ">", h.high) for h in hulls)
 
 
 def members(values: Node, limit: int = MAX_MEMBERS) -> tuple[Node, ...] | None:
@@ -264,6 +263,18 @@ def intersect(first: Node, second: Node, ranges: Ranges = NO_RANGES) -> Node:
     if lattice is not None:
         return Integers(low, high, lattice.step)
     return Interval(low, high, low_open, high_open)
+
+
+def without(whole: Node, part: Node, ranges: Ranges = NO_RANGES) -> Node:
+    """What is left of `whole` outside the listed members of `part` and the hulls of its runs."""
+    for piece in pieces(part):
+        runs = [Finite((item,)) for item in piece.items] if isinstance(piece, Finite) else [piece]
+        for hull in map(ends, runs):
+            below = Interval(REALS.low, hull.low, True, not hull.low_open)
+            above = Interval(hull.high, INF, not hull.high_open, True)
+            sides = [s for s, end in ((below, hull.low), (above, hull.high)) if not infinite(end)]
+            whole = intersect(whole, Union(tuple(sides)), ranges) if sides else EMPTY
+    return whole
 
 
 def _common_lattice(*runs: Integers) -> Integers | None:

@@ -11,13 +11,13 @@ from symmle.notation.sets.algebra import (
     EMPTY,
     FLIPPED,
     SIGNS,
-    conjuncts,
     folded,
     holds,
     intersect,
     membership,
     union,
 )
+from symmle.notation.sets.logic import conjuncts
 from symmle.notation.tree import (
     INF,
     ONE,
