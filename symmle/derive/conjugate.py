@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from symmle.derive.elimination import solutions
 from symmle.derive.forms import simplest
-from symmle.derive.model.law import accepted
 from symmle.derive.sums import separate
 from symmle.derive.task import Task
 from symmle.derive.values import exact_value, short_number
@@ -22,6 +21,7 @@ from symmle.problem.families import VARIABLE, Distribution, catalogue
 from symmle.problem.records import Named
 from symmle.results.claims import Holds
 from symmle.results.steps import Step
+from symmle.verify import accepted
 
 
 def posterior(task: Task) -> list[Step]:

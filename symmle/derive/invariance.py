@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from symmle.derive.chains import chain
 from symmle.derive.checking import check
 from symmle.derive.forms import recognized, simplest
-from symmle.derive.model.law import Law, accepted
+from symmle.derive.model.law import Law
 from symmle.derive.names import hat
 from symmle.derive.targets import HALF, Function, function_of
 from symmle.derive.values import approximation, close_value, exact_value
@@ -25,6 +25,7 @@ from symmle.notation.tree import Cases, Moment, Node, Num, Rel, Sym, substitute,
 from symmle.problem.records import Problem, Target
 from symmle.results.claims import Domain, Given, Holds
 from symmle.results.steps import Step
+from symmle.verify import accepted
 from symmle.verify.domains import constant
 
 _MAX_EXACT_SIZE = 14  # nodes; a longer exact value says less than its decimals

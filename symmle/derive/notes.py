@@ -12,7 +12,6 @@ from msgspec.structs import replace
 from symmle.derive.checking import check
 from symmle.derive.engine import Run, Solution
 from symmle.derive.model.groups import is_cell
-from symmle.derive.model.law import accepted
 from symmle.derive.names import hat
 from symmle.derive.values import unfolded
 from symmle.errors import Unsolved
@@ -23,6 +22,7 @@ from symmle.notation.roughness import is_smooth
 from symmle.notation.tree import Node, substitute
 from symmle.results.claims import Given, Holds, Solves
 from symmle.results.steps import Derivation, Step
+from symmle.verify import accepted
 from symmle.verify.domains import constant, point_of
 
 # The kinds of step that a few words introduce, each once, and the template of those words.

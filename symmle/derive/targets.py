@@ -8,7 +8,7 @@ from fractions import Fraction
 from msgspec import Struct
 from msgspec.structs import replace
 
-from symmle.derive.model.law import Law, Worked, accepted
+from symmle.derive.model.law import Law, Worked
 from symmle.derive.names import fresh
 from symmle.derive.roots import inverse
 from symmle.errors import Unsolved
@@ -17,6 +17,7 @@ from symmle.notation import sets
 from symmle.notation.tree import ZERO, Call, Cases, Moment, Node, substitute, walk
 from symmle.problem.records import Problem, Target
 from symmle.results.claims import Holds
+from symmle.verify import accepted
 
 HALF = b.number(Fraction(1, 2))
 

@@ -41,7 +41,6 @@ def bias(problem: Problem, symbol: Sym, estimator: Node, bounds: Mapping[Sym, No
     shortfall = [b.sub(expectation, symbol), forms.simplest(excess, domain, [symbol])]
     facts = {
         "estimator": Given(b.equal(name, random)),
-        "name": name,
         "route": found.route,
         "working": [law.claim(worked) for law, worked in found.working],
         "where": [Given(condition) for condition in dict.fromkeys(found.conditions)],

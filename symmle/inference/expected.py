@@ -49,7 +49,7 @@ class _Observation:
     def __init__(self, fit: Fit, law: Law, head: Fn) -> None:
         self.fit, self.law, self.head = fit, law, head
         sample = law.sample
-        self.domain = law.interior.ranging(sample.variable, sets.opened(sample.support))
+        self.domain = law.pointwise
         self.tidy = Tidy(fit.free)
         self.piecewise = isinstance(sample.density, Cases)
         self.derivatives: list[Holds] = []
@@ -139,7 +139,7 @@ class _Observation:
             "sums": self.sums,
             "short": short,
             "derivatives": self.derivatives,
-            "moments": [law.claim(Worked((w.lines[0], w.value), w.conditions)) for w in moments],
+            "moments": [law.claim(worked.brief) for worked in moments],
         }
         if not self.piecewise:
             facts["logarithm"] = Holds(b.equal(b.log(self.head), self.logarithm), self.domain)

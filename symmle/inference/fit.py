@@ -9,7 +9,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from symmle.derive.elimination import roots
-from symmle.derive.model.law import accepted
 from symmle.derive.names import fresh, hat
 from symmle.derive.task import Finding, Task
 from symmle.notation import build as b
@@ -19,6 +18,7 @@ from symmle.notation.tidy import positive_first
 from symmle.notation.tree import Fn, Interval, Node, Rel, Sym, substitute
 from symmle.problem.records import Problem, Sample
 from symmle.results.claims import Domain, Holds
+from symmle.verify import accepted
 
 Obstacle = Literal["none", "many", "discrete", "support", "kink", "boundary", "constraint", "flat"]
 

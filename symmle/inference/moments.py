@@ -12,7 +12,7 @@ from symmle.derive import forms
 from symmle.derive.chains import chain
 from symmle.derive.elimination import solutions
 from symmle.derive.invariance import valued
-from symmle.derive.model.law import Law, Worked, accepted, digamma_in
+from symmle.derive.model.law import Law, Worked, digamma_in
 from symmle.derive.names import fresh
 from symmle.derive.sums import informed
 from symmle.derive.values import close_value
@@ -28,7 +28,7 @@ from symmle.problem.likelihood import feasible
 from symmle.problem.records import Problem
 from symmle.results.claims import Domain, Given, Holds
 from symmle.results.steps import Derivation, Step, Table
-from symmle.verify import judge
+from symmle.verify import accepted, judge
 from symmle.verify.cloud import cloud_of
 from symmle.verify.domains import constant, domain_of, point_of
 
@@ -63,9 +63,7 @@ def method_of_moments(problem: Problem, derivation: Derivation, general: bool) -
     facts = {
         "several": len(pairs) > 1,
         "model": [law.claim(worked) for worked, _ in pairs],
-        "useless": [
-            law.claim(Worked((w.lines[0], w.value))) for w, s in tried if (w, s) not in pairs
-        ],
+        "useless": [law.claim(w.brief) for w, s in tried if (w, s) not in pairs],
         "letters": [Given(b.equal(letters[s], s)) for _, s in pairs if s in letters],
         "psi": digamma_in(b.all_of(equations)),
         "where": [Given(c) for c in dict.fromkeys(c for w, _ in pairs for c in w.conditions)],

@@ -11,7 +11,6 @@ from msgspec.structs import replace
 from symmle.derive import forms, score
 from symmle.derive.chains import chain
 from symmle.derive.invariance import valued
-from symmle.derive.model.law import accepted
 from symmle.derive.names import hat
 from symmle.derive.sums import linearize, separate
 from symmle.derive.targets import function_of
@@ -28,6 +27,7 @@ from symmle.notation.tree import ONE, ZERO, Deriv, Fn, Matrix, Node, Sym, substi
 from symmle.problem.records import Problem
 from symmle.results.claims import Given, Holds
 from symmle.results.steps import Step
+from symmle.verify import accepted
 from symmle.verify.domains import constant
 
 _MAX_FORMULA = 70  # nodes; a longer second derivative is given by its value only

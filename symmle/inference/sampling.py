@@ -145,7 +145,7 @@ def _sum(law: Law, body: Node) -> Spread:
 
 
 def _shown(law: Law, working: list[Worked]) -> tuple[tuple[Law, Worked], ...]:
-    return tuple((law, Worked((w.lines[0], w.value), w.conditions)) for w in working)
+    return tuple((law, worked.brief) for worked in working)
 
 
 def _squares(law: Law, body: Node) -> Spread:
@@ -191,10 +191,7 @@ def _reciprocal(law: Law, statistic: Stat, above: list[Node], below: list[Node])
     term = b.add(_one(law, statistic.body), shift)
     offset = b.div(above[1], below[1]) if len(above) == 2 else ZERO
     scale = b.div(b.mul(b.sub(above[0], b.mul(offset, below[0])), per), below[1])
-    if (
-        sign(term, law.interior.ranging(sample.variable, opened(sample.support)))
-        in Sign.NONPOSITIVE
-    ):
+    if sign(term, law.pointwise) in Sign.NONPOSITIVE:
         term, scale = law.tidy(b.neg(term)), b.neg(scale)
     transformed = replace(law, extra={_SPARE: POSITIVE})
     transform = _closed(transformed.expectation(b.exp(b.neg(b.mul(_SPARE, term))))).value

@@ -7,7 +7,6 @@ from symmle.derive.model.law import Law
 from symmle.derive.sums import entangled, separate, statistics, summed
 from symmle.derive.task import interior
 from symmle.notation import build as b
-from symmle.notation.sets import opened
 from symmle.notation.tidy import Tidy
 from symmle.notation.tree import Cases, Node, Obs
 from symmle.problem import general
@@ -37,7 +36,6 @@ def sufficient(problem: Problem) -> list[Step]:
         "unknowns": unknowns,
         "statistics": list(dict.fromkeys(found)),
         "counts": all(sample.table for sample in problem.samples),
-        "support": bool(conditions),
         # Not shown, since the reader has seen the log-likelihood; it makes the statement checked.
         "factorization": Holds(b.equal(log_likelihood(problem), whole), domain),
     }
@@ -51,10 +49,10 @@ def _logarithm(law: Law, domain: Domain) -> Node:
     branches: list[tuple[Node, Node | None]] = [(density, None)]
     if isinstance(density, Cases) and density.otherwise is None:
         branches = list(zip(density.values, density.conditions, strict=True))
-    one = law.interior.ranging(sample.variable, opened(sample.support))
     parts = []
     for formula, condition in branches:
-        logarithm = expanded(b.log(formula), unknowns, one.where(*filter(None, [condition])))
+        where = law.pointwise.where(*filter(None, [condition]))
+        logarithm = expanded(b.log(formula), unknowns, where)
         mask = [b.call("indicator", condition)] if condition else []
         terms = b.terms(law.tidy.expand(logarithm) if mask else logarithm)
         parts += [each(b.mul(term, *mask), sample) for term in terms]

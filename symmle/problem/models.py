@@ -49,6 +49,7 @@ from symmle.problem.entries import (
 from symmle.problem.likelihood import density_at
 from symmle.problem.quantities import Quantities
 from symmle.problem.records import Sample
+from symmle.problem.substitution import by_branch, by_value
 from symmle.problem.supports import Splitter
 
 MODEL_KEYS = ("pmf", "pdf", "cdf", "model")
@@ -156,10 +157,9 @@ def _tabulated(sample: Sample, entry: object, names: Names, quantities: Quantiti
 
 
 def _with_table(sample: Sample, table: list[tuple[Node, Node]]) -> Sample:
-    conditions = tuple(build.equal(sample.variable, value) for value, _ in table)
     return replace(
         sample,
-        density=Cases(tuple(probability for _, probability in table), conditions),
+        density=by_value(sample.variable, table),
         support=Finite(tuple(value for value, _ in table)),
         table=tuple(table),
     )
@@ -200,8 +200,8 @@ def _cell(cell: object, names: Names, quantities: Quantities) -> Node:
         raise ProblemError(
             f"{len(cell)} probabilities are listed for {len(values)} values of {parameter.name}"
         )
-    conditions = tuple(build.equal(parameter, value) for value in values)
-    return Cases(tuple(expect_expression(formula(item, names)) for item in cell), conditions)
+    chances = (expect_expression(formula(item, names)) for item in cell)
+    return by_value(parameter, list(zip(values, chances, strict=True)))
 
 
 def _written(
@@ -214,7 +214,7 @@ def _written(
     found: Node | None = None
     if cdf is not None and not (stated and sets.is_discrete(stated)):
         cdf, found = _rising_part(cdf, splitter)
-        node = _differentiated(cdf, variable)
+        node = by_branch(cdf, lambda formula: _short(derivative(formula, variable), variable))
     density, values = splitter.split(node) if cdf is None else (node, found)
     support = splitter.meet(stated, values)
     if support is None:
@@ -258,22 +258,13 @@ def _short(node: Node, variable: Sym) -> Node:
     )
 
 
-def _differentiated(cdf: Node, variable: Sym) -> Node:
-    if not isinstance(cdf, Cases):
-        return _short(derivative(cdf, variable), variable)
-    values = tuple(_differentiated(value, variable) for value in cdf.values)
-    return Cases(values, cdf.conditions, cdf.otherwise and _differentiated(cdf.otherwise, variable))
-
-
 def _differenced(cdf: Node, variable: Sym, support: Node) -> Node:
     """The PMF F(x) − F(x − 1)."""
     listed = sets.members(support) if isinstance(support, Finite) else None
     if listed:
         heights = [ZERO, *(substitute(cdf, {variable: value}) for value in listed)]
-        jumps = tuple(
-            _short(build.sub(upper, lower), variable) for lower, upper in pairwise(heights)
-        )
-        return Cases(jumps, tuple(build.equal(variable, value) for value in listed))
+        jumps = (_short(build.sub(upper, lower), variable) for lower, upper in pairwise(heights))
+        return by_value(variable, list(zip(listed, jumps, strict=True)))
     if not isinstance(support, Integers):
         raise ProblemError("a cdf needs a support that is an interval or a list of values")
     previous = substitute(cdf, {variable: build.sub(variable, build.number(support.step))})

@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 from symmle.errors import ProblemError
-from symmle.notation import build, sets
+from symmle.notation import sets
 from symmle.notation.order import exact
 from symmle.notation.reading import canonical
-from symmle.notation.tree import ZERO, Cases, Finite, Sym
+from symmle.notation.tree import ZERO, Finite, Sym
 from symmle.problem import families
 from symmle.problem.entries import (
     as_number,
@@ -22,6 +22,7 @@ from symmle.problem.entries import (
 )
 from symmle.problem.quantities import Quantities
 from symmle.problem.records import Prior
+from symmle.problem.substitution import by_value
 from symmle.problem.supports import Splitter
 
 
@@ -101,6 +102,4 @@ def _tabulated(entry: Any, parameter: Sym, quantities: Quantities) -> Prior:
     if any(sets.holds(weight, "<", ZERO, quantities.ranges) for _, weight in table):
         raise ProblemError("a prior probability cannot be negative")
     kept = [(value, weight) for value, weight in table if exact(weight) != 0]
-    conditions = tuple(build.equal(parameter, value) for value, _ in kept)
-    density = Cases(tuple(weight for _, weight in kept), conditions)
-    return Prior(parameter, density, Finite(tuple(value for value, _ in kept)))
+    return Prior(parameter, by_value(parameter, kept), Finite(tuple(value for value, _ in kept)))

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from symmle.notation import build
 from symmle.notation.order import exact
 from symmle.notation.tidy import size, tidy
-from symmle.notation.tree import Add, Call, Div, Mul, Neg, Node, Num, Pow, walk
+from symmle.notation.tree import Add, Call, Cases, Div, Mul, Neg, Node, Num, Pow, Sym, walk
 
 
 def put(node: Node, values: Mapping[Any, Node], last: tuple[Node, ...] = ()) -> Node:
@@ -20,6 +20,21 @@ def put(node: Node, values: Mapping[Any, Node], last: tuple[Node, ...] = ()) -> 
         return values[node]
     changed = node.map(lambda child: put(child, values, last))
     return node if changed is node else _settled(changed, last)
+
+
+def by_branch(formula: Node, change: Callable[[Node], Node]) -> Node:
+    """Change each formula of a piecewise one, and leave its conditions."""
+    if not isinstance(formula, Cases):
+        return change(formula)
+    values = tuple(by_branch(value, change) for value in formula.values)
+    otherwise = formula.otherwise and by_branch(formula.otherwise, change)
+    return Cases(values, formula.conditions, otherwise)
+
+
+def by_value(symbol: Sym, table: Sequence[tuple[Node, Node]]) -> Cases:
+    """A table of (value, formula) pairs as one formula in the symbol."""
+    conditions = tuple(build.equal(symbol, value) for value, _ in table)
+    return Cases(tuple(formula for _, formula in table), conditions)
 
 
 def _settled(node: Node, last: tuple[Node, ...] = ()) -> Node:

@@ -1,5 +1,5 @@
 """Judging claims: proved, checked at seeded points, refuted by a counterexample, or undecided."""
 
-from symmle.verify.judging import judge
+from symmle.verify.judging import accepted, judge
 
-__all__ = ["judge"]
+__all__ = ["accepted", "judge"]

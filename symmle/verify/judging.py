@@ -53,6 +53,11 @@ def judge(claim: Claim, prove: bool = True) -> Verdict:
         return undecided(f"no-value: {error.cause}")
 
 
+def accepted(claim: Claim, prove: bool = True) -> bool:
+    """Whether the claim is proved or checked, and so may be shown."""
+    return judge(claim, prove).status in ("proved", "checked")
+
+
 def _solves(claim: Solves) -> Verdict:
     unknown, hatted = claim.unknown, Sym(claim.unknown.name, "hat")
     lines = [

@@ -14,8 +14,9 @@ from symmle.notation import build as b
 from symmle.notation import sets
 from symmle.notation.printing import plain
 from symmle.notation.tidy import size
-from symmle.notation.tree import ONE, POSITIVE, Cases, Deriv, Fn, Interval, Node, substitute
+from symmle.notation.tree import ONE, POSITIVE, Deriv, Fn, Interval, Node, substitute
 from symmle.problem.records import Sample
+from symmle.problem.substitution import by_branch, by_value
 from symmle.results.claims import Given, Holds
 from symmle.results.steps import Step
 from symmle.verify import judge
@@ -24,20 +25,7 @@ from symmle.verify import judge
 def _changed(sample: Sample, change: Callable[[Node], Node]) -> Sample:
     """The sample with each formula of its density changed."""
     table = tuple((value, change(cell)) for value, cell in sample.table)
-    return replace(sample, density=_by_branch(sample.density, change), table=table)
-
-
-def _by_branch(formula: Node, change: Callable[[Node], Node]) -> Node:
-    if not isinstance(formula, Cases):
-        return change(formula)
-    values = tuple(_by_branch(value, change) for value in formula.values)
-    return Cases(values, formula.conditions, formula.otherwise and change(formula.otherwise))
-
-
-def _inside(law: Law, definitions: dict[Node, Node], *lines: Node) -> Holds:
-    """An equality at every value of the variable."""
-    domain = law.interior.ranging(law.sample.variable, sets.opened(law.sample.support))
-    return Holds(b.equal(*dict.fromkeys(lines)), domain.define(definitions))
+    return replace(sample, density=by_branch(sample.density, change), table=table)
 
 
 def from_cdf(law: Law, head: Fn) -> tuple[Law, Step]:
@@ -50,7 +38,8 @@ def from_cdf(law: Law, head: Fn) -> tuple[Law, Step]:
         slope = Deriv(cdf, (declared.variable,), partial=True)
         definitions: dict[Node, Node] = {head: density, cdf: declared.cdf}
         longer = [declared.density] * (size(declared.density) > size(density) + 2)
-        claim = _inside(law, definitions, head, slope, *longer, density)
+        lines = dict.fromkeys((head, slope, *longer, density))
+        claim = Holds(b.equal(*lines), law.pointwise.define(definitions))
     facts = {
         "discrete": declared.discrete,
         "density": claim,
@@ -106,12 +95,11 @@ def truncated(law: Law, declared: Fn, head: Fn) -> tuple[Law, Step]:
     table = tuple((v, cell) for v, cell in sample.table if sets.contains(values, v) is not False)
     kept = replace(sample, support=values, table=table, truncated=None, named=None, cdf=None)
     if table:
-        conditions = tuple(b.equal(sample.variable, value) for value, _ in table)
-        kept = replace(kept, density=Cases(tuple(cell for _, cell in table), conditions))
+        kept = replace(kept, density=by_value(sample.variable, table))
     if sample.cdf is not None and isinstance(values, Interval):
         start = law.probability(b.rel(sample.variable, "<", values.low)).value
         kept = replace(
-            kept, cdf=_by_branch(sample.cdf, lambda f: b.div(b.sub(f, start), chance.value))
+            kept, cdf=by_branch(sample.cdf, lambda f: b.div(b.sub(f, start), chance.value))
         )
 
     def renormalized(formula: Node) -> Node:

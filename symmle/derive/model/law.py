@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from symmle.derive import forms
+from symmle.derive.chains import shown
 from symmle.derive.names import fresh
 from symmle.errors import Unsolved
 from symmle.notation import build as b
@@ -42,7 +43,7 @@ from symmle.notation.tree import (
 from symmle.problem.likelihood import density_at
 from symmle.problem.records import Problem, Sample
 from symmle.results.claims import Domain, Holds, SampleSpace
-from symmle.verify import judge
+from symmle.verify import accepted
 from symmle.verify.cloud import cloud_of
 from symmle.verify.domains import domain_of
 from symmle.verify.signs import proves
@@ -57,6 +58,11 @@ class Worked(Struct, frozen=True):
     @property
     def value(self) -> Node:
         return self.lines[-1]
+
+    @property
+    def brief(self) -> Worked:
+        """Without the lines in between."""
+        return Worked((self.lines[0], self.value), self.conditions)
 
     @property
     def closed(self) -> bool:
@@ -106,6 +112,11 @@ class Law(Struct, frozen=True, eq=False, dict=True):
         space = SampleSpace(sample.scope, columns, density=sample.density)
         return replace(self.without_sample, ranges=ranges, samples=(space,))
 
+    @cached_property
+    def pointwise(self) -> Domain:
+        """The interior, with the variable at each value inside the support."""
+        return self.interior.ranging(self.sample.variable, sets.opened(self.sample.support))
+
     def claim(self, worked: Worked) -> Holds:
         lines = worked.lines if len(worked.lines) > 1 else worked.lines * 2
         return Holds(b.equal(*lines), self.interior.where(*worked.conditions))
@@ -147,7 +158,7 @@ class Law(Struct, frozen=True, eq=False, dict=True):
             b.sub(square.value, b.power(mean.value, 2)),
         )
         last = self.shortest(lines[-1]) if square.closed and mean.closed else lines[-1]
-        return Worked(_distinct((*lines, last)), square.conditions or mean.conditions)
+        return Worked(shown((*lines, last), "full"), square.conditions or mean.conditions)
 
     def written(self, node: Moment) -> Moment:
         return Moment(node.op, substitute(node.body, {self.sample.variable: self.draw}))
@@ -165,7 +176,7 @@ class Law(Struct, frozen=True, eq=False, dict=True):
         )
         if self.sample.cdf is not None and isinstance(values, Interval):
             by_cdf = self._by_cdf(self.sample.cdf, values)
-            return Worked(_distinct((head, by_cdf, self.shortest(by_cdf))), possible)
+            return Worked(shown((head, by_cdf, self.shortest(by_cdf)), "full"), possible)
         worked = self._by_complement(head, values) or self.work(head, self.total(values))
         return Worked(worked.lines, possible + worked.conditions)
 
@@ -208,7 +219,7 @@ class Law(Struct, frozen=True, eq=False, dict=True):
             direct = self.work(head, self.total(values))
             if direct.closed:
                 return direct
-        return Worked(_distinct((*lines, last)) if size(last) < size(lines[-1]) - 3 else lines)
+        return Worked(shown((*lines, last), "full") if size(last) < size(lines[-1]) - 3 else lines)
 
     def total(self, values: Node, weight: Node = ONE) -> Node:
         """The sum or integral of weight × density over a part of the support, branch by branch."""
@@ -258,7 +269,7 @@ class Law(Struct, frozen=True, eq=False, dict=True):
         """head = total = its closed form, if one is found and the verifier agrees."""
         found = self._closed(total)
         if found is not None:
-            worked = Worked(_distinct((head, total, found.value)), found.conditions)
+            worked = Worked(shown((head, total, found.value), "full"), found.conditions)
             if not _bigs(total) or accepted(
                 self.claim(Worked((total, found.value), found.conditions))
             ):
@@ -332,10 +343,6 @@ def _for_one(node: Node) -> Node:
     return node.map(_for_one)
 
 
-def accepted(claim: Holds) -> bool:
-    return judge(claim).status in ("proved", "checked")
-
-
 def digamma_in(node: Node) -> Sym | None:
     """The letter ψ, if the formula uses it and a reader must be told what it is."""
     used = any(b.argument(part, "digamma") for part in walk(node))
@@ -345,7 +352,3 @@ def digamma_in(node: Node) -> Sym | None:
 def _bigs(node: Node) -> list[Big]:
     """The outermost sums and integrals."""
     return [node] if isinstance(node, Big) else [big for c in node.children() for big in _bigs(c)]
-
-
-def _distinct(lines: tuple[Node, ...]) -> tuple[Node, ...]:
-    return tuple(reversed(dict.fromkeys(reversed(lines))))

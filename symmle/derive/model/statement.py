@@ -111,7 +111,7 @@ def tabulated(sample: Sample, head: Fn) -> Table | None:
 def data(sample: Sample, whole: bool = False) -> list[Step]:
     """What was observed: in a few lines however much that is, unless it is wanted `whole`."""
     scope, rows = sample.scope, sample.rows
-    facts: dict[str, Any] = {"source": sample.source, "variable": sample.variable}
+    facts: dict[str, Any] = {"source": sample.source}
     if sample.general:
         value, each = (Obs(scope.columns[0], scope.index, capital) for capital in (False, True))
         return [Step("model", "model/general", {"size": scope.size, "value": value, "each": each})]
