@@ -7,6 +7,8 @@ from collections.abc import Callable, Mapping
 from fractions import Fraction
 from types import MappingProxyType
 
+from flint import fmpz
+
 from symmle.notation.build import folded_power
 from symmle.notation.tree import (
     INF,
@@ -33,6 +35,7 @@ Linear = dict[Node, Fraction]  # the coefficient of each opaque atom; that of ON
 
 NO_RANGES: Ranges = MappingProxyType({})
 
+_MAX_DEGREE = 4000
 _FLOAT_GAP = 1e-12  # irrational ends closer than this are left undecided
 _FUNCTIONS: Mapping[str, Callable[..., float]] = {
     "sqrt": math.sqrt,
@@ -84,6 +87,14 @@ def _constant(form: Linear) -> Fraction | None:
 def exact(node: Node) -> Fraction | None:
     """The value of rational arithmetic on numbers, such as 1 − 2/3."""
     return _constant(linear(node))
+
+
+def exact_root(value: Fraction, degree: int) -> Fraction | None:
+    """The root of a number that is not negative, if it is rational."""
+    if value < 0 or degree > _MAX_DEGREE:
+        return None
+    found = Fraction(*(int(fmpz(part).root(degree)) for part in value.as_integer_ratio()))
+    return found if found**degree == value else None
 
 
 def approximate(node: Node) -> float | None:

@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterator
 from symmle.errors import Unsolved
 from symmle.notation import build, sets
 from symmle.notation.calculus import derivative
+from symmle.notation.evaluate import over
 from symmle.notation.order import infinite
 from symmle.notation.tidy import tidy
 from symmle.notation.tree import (
     ONE,
     ZERO,
-    Big,
     Cases,
     Div,
     Finite,
@@ -23,6 +23,7 @@ from symmle.notation.tree import (
     Node,
     Obs,
     Reduction,
+    Scope,
     Stat,
     Sym,
     substitute,
@@ -35,7 +36,10 @@ _MAX_WRITTEN_TERMS = 6  # a probability of more values than this is written with
 
 def each(node: Node, sample: Sample) -> Node:
     """A formula in x and the covariates, as one in xᵢ."""
-    scope = sample.scope
+    return _indexed(node, sample.scope)
+
+
+def _indexed(node: Node, scope: Scope) -> Node:
     return substitute(node, {Sym(name): Obs(name, scope.index) for name in scope.columns})
 
 
@@ -90,20 +94,7 @@ def _piece_mass(sample: Sample, values: Node) -> Node:
         upper = ONE if hull.high == whole.high else put(sample.cdf, {sample.variable: hull.high})
         lower = ZERO if hull.low == whole.low else put(sample.cdf, {sample.variable: below})
         return build.sub(upper, lower)
-    if isinstance(values, Interval):
-        return Big("integral", sample.density, sample.variable, hull.low, hull.high)
-    if step == 1:
-        return Big("sum", sample.density, sample.variable, hull.low, hull.high)
-    assert isinstance(values, Integers)
-    start, stride = sets.anchor(values), build.number(step)
-    spread = build.add(start, build.mul(stride, sample.variable))
-    low, high = (
-        end if infinite(end) else ZERO if end == start else build.div(build.sub(end, start), stride)
-        for end in (hull.low, hull.high)
-    )
-    return Big(
-        "sum", substitute(sample.density, {sample.variable: spread}), sample.variable, low, high
-    )
+    return over(sample.density, sample.variable, values)
 
 
 def _observable(sample: Sample, mass: Node) -> Node:
@@ -207,11 +198,7 @@ def _inside(sample: Sample) -> Iterator[Node]:
     support = sets.closure(sample.support)
     hull = sets.ends(support)
     if has_exact(sample):
-        if isinstance(support, Interval | Integers):
-            yield from _bounds(sample, hull)
-        else:
-            inside = each(sets.membership(sample.variable, support), sample)
-            yield build.equal(Stat("count", inside, sample.scope), sample.scope.size)
+        yield from in_support(sample.scope, support)
     for group in sample.groups:
         seen = sets.ends(sets.solve_for(group.condition, sample.variable) or support)
         # An interval that only touches the support has no probability.
@@ -225,16 +212,22 @@ def _inside(sample: Sample) -> Iterator[Node]:
                 yield substitute(overlap, dict(group.covariates))
 
 
-def _bounds(sample: Sample, hull: Interval) -> Iterator[Node]:
-    def extreme(op: Reduction, end: Node) -> tuple[Node, Node]:
-        value = each(sample.variable, sample)
-        if each(end, sample) == end:
-            return Stat(op, value, sample.scope), end
-        return Stat(op, build.sub(value, each(end, sample)), sample.scope), ZERO
+def in_support(scope: Scope, support: Node) -> Iterator[Node]:
+    """The conditions for all the exact observations to lie in a support, or at an end of it."""
+    x = Obs(scope.columns[0], scope.index)
 
-    if not infinite(hull.low):
-        least, low = extreme("min", hull.low)
+    def extreme(op: Reduction, end: Node) -> tuple[Node, Node]:
+        if _indexed(end, scope) == end:
+            return Stat(op, x, scope), end
+        return Stat(op, build.sub(x, _indexed(end, scope)), scope), ZERO
+
+    if not isinstance(support, Interval | Integers):
+        inside = sets.membership(x, _indexed(support, scope))
+        yield build.equal(Stat("count", inside, scope), scope.size)
+        return
+    if not infinite(support.low):
+        least, low = extreme("min", support.low)
         yield build.rel(low, "<=", least)
-    if not infinite(hull.high):
-        greatest, high = extreme("max", hull.high)
+    if not infinite(support.high):
+        greatest, high = extreme("max", support.high)
         yield build.rel(greatest, "<=", high)

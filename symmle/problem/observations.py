@@ -212,16 +212,11 @@ class Observations:
         limits = [(n, quantities.ranges[s], "the range") for n, s in enumerate(self.symbols) if n]
         limits.append((0, sets.closure(sample.support), "the support"))
         if sample.truncated is not None:
-            observable = sets.solve_for(sample.truncated, sample.variable) or REALS
-            limits.append(
-                (
-                    0,
-                    observable if sample.discrete else sets.closure(observable),
-                    "what can be observed",
-                )
-            )
+            kept = sets.solve_for(sample.truncated, sample.variable) or REALS
+            kept = kept if sample.discrete else sets.closure(kept)
+            limits.append((0, kept, "what can be observed"))
         for number, values, what in limits:
-            wide = widened(quantities.valued(values), self.symbols)
+            wide = _widened(quantities.valued(values), self.symbols)
             inside = _inside(floats[number], wide, self.symbols[number], point)
             outside = seen & ~inside & ~np.isnan(floats[number])
             if outside.any():
@@ -258,13 +253,7 @@ class Observations:
     def _check_possible(self, position: int, values: Value) -> None:
         if isinstance(values, Node):
             sample = self.sample
-            support = widened(self.quantities.valued(sample.support), ())
-            if sample.truncated is not None:
-                observable = sets.solve_for(
-                    self.quantities.valued(sample.truncated), sample.variable
-                )
-                support = sets.intersect(support, widened(observable or REALS, ()))
-            common = sets.intersect(support, values)
+            common = sets.intersect(observable(sample, self.quantities), values)
             thin = not sample.discrete and sets.is_discrete(common) and not sets.is_discrete(values)
             if common == sets.EMPTY or thin:
                 raise self._fault(position, "has probability 0 under the model")
@@ -318,7 +307,16 @@ def _inside(floats: Floats, values: Node, symbol: Sym, point: evaluate.Point) ->
     return np.broadcast_to(evaluate.holds(sets.membership(symbol, values), point), floats.shape)
 
 
-def widened(values: Node, settled: Sequence[Sym]) -> Node:
+def observable(sample: Sample, quantities: Quantities) -> Node:
+    """A set that holds every value that can be observed, whatever the parameters are."""
+    support = _widened(quantities.valued(sample.support), ())
+    if sample.truncated is None:
+        return support
+    kept = sets.solve_for(quantities.valued(sample.truncated), sample.variable)
+    return sets.intersect(support, _widened(kept or REALS, ()))
+
+
+def _widened(values: Node, settled: Sequence[Sym]) -> Node:
     """A set with each end removed that depends on something other than the `settled` names."""
 
     def unknown(node: Node) -> bool:

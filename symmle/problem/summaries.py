@@ -26,7 +26,7 @@ from symmle.notation.tree import (
 )
 from symmle.problem.entries import cells, formula, quoted, under
 from symmle.problem.models import with_words
-from symmle.problem.observations import widened
+from symmle.problem.observations import observable
 from symmle.problem.quantities import Quantities
 from symmle.problem.records import Sample
 
@@ -69,10 +69,7 @@ class _Possibility:
         self.x = Obs(sample.variable.name, sample.scope.index)
         self.values = {node: float(evaluate.value(value)) for node, value in summary.items()}
         self.size = self.values.pop(sample.scope.size, None)
-        self.support = widened(quantities.valued(sample.support), ())
-        if sample.truncated is not None:
-            observable = sets.solve_for(quantities.valued(sample.truncated), sample.variable)
-            self.support = sets.intersect(self.support, widened(observable or self.support, ()))
+        self.support = observable(sample, quantities)
 
     def of(self, op: Reduction, body: Node) -> float | None:
         return self.values.get(Stat(op, body, self.sample.scope))

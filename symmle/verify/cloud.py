@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -10,27 +10,20 @@ from msgspec import Struct
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from symmle.notation import build, sets
+from symmle.notation import sets
 from symmle.notation.evaluate import HOLDS, Evaluator, Point, Unvalued, choices
-from symmle.notation.order import infinite
 from symmle.notation.rows import Floats, Rows
 from symmle.notation.sets import is_equation as is_equation
 from symmle.notation.tree import (
     REALS,
-    ZERO,
     Fn,
     In,
-    Integers,
-    Interval,
     Node,
-    Obs,
-    Reduction,
     Rel,
-    Relation,
     Stat,
     Sym,
-    substitute,
 )
+from symmle.problem.likelihood import in_support
 from symmle.results.claims import Domain, SampleSpace
 from symmle.verify.domains import point_of
 from symmle.verify.draws import FIRST_BATCH, at_scale, draw, draw_sample, fit_summary, luck
@@ -38,7 +31,6 @@ from symmle.verify.gaps import INTEGRAL, gap, reach
 from symmle.verify.sweep import Link, Mask, Sweep, links
 
 _BATCHES = (FIRST_BATCH, 400, 6000)
-_BOUNDS: tuple[tuple[Reduction, Relation], ...] = (("min", ">="), ("max", "<="))
 _ENOUGH = 8
 _FEW = np.array([0, 1, 4, 5, 9, 10, 11, 13])  # readable points, then extreme samples
 _CELLS = 100_000  # points times rows, which bounds the work on a large data file
@@ -213,8 +205,9 @@ def _candidates(recipe: _Recipe, count: int) -> tuple[Cloud, Mask]:
     point = _drawn(domain, ranges, count, recipe.loose)
     conditions = sets.conjuncts(*domain.conditions)
     conditions += [In(k, v) for k, v in domain.ranges.items() if v.leaves() or k in sizes]
-    if not recipe.loose:
-        conditions += [bound for space in domain.samples for bound in _in_support(space, ranges)]
+    for space in domain.samples if not recipe.loose else ():
+        if space.ranges[0].has(*ranges):  # a support that moves with a symbol
+            conditions += in_support(space.scope, space.ranges[0])
     cloud = Cloud(point, count, ranges, tuple(conditions))
     valid = _valid(cloud)
     if valid.mean() < 0.4 or any(map(sets.is_equation, conditions)):
@@ -279,23 +272,6 @@ def _drawn(domain: Domain, ranges: dict[Sym, Node], count: int, loose: bool) -> 
         if isinstance(item, Sym):
             make(item, slots[item] + len(slots))
     return replace(fixed, values=values, rows=rows)
-
-
-def _in_support(space: SampleSpace, free: dict[Sym, Node]) -> Iterator[Node]:
-    """The conditions for a sample to lie in a support that moves with a symbol."""
-    scope, support = space.scope, space.ranges[0]
-    if support.leaves().isdisjoint(free):
-        return
-    each = {Sym(name): Obs(name, scope.index) for name in scope.columns}
-    x, support = Obs(scope.columns[0], scope.index), substitute(support, each)
-    if not isinstance(support, Interval | Integers):
-        yield build.equal(Stat("count", In(x, support), scope), scope.size)
-        return
-    for (op, relation), end in zip(_BOUNDS, (support.low, support.high), strict=True):
-        if end.has(*each.values()):
-            yield build.rel(Stat(op, build.sub(x, end), scope), relation, ZERO)
-        elif not infinite(end):
-            yield build.rel(Stat(op, x, scope), relation, end)
 
 
 def _repaired(cloud: Cloud) -> Cloud:

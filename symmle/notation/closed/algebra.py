@@ -161,7 +161,7 @@ class Algebra:
 
     def written(self, expr: Expr) -> Node:
         """The shortest of a few forms of the expression."""
-        expr = sp.expand_log(expr.replace(sp.beta, _beta_by_gamma))
+        expr = sp.expand_log(expr.replace(sp.beta, beta_by_gamma))
         split = _gammas_aligned(expr).replace(
             sp.polygamma, lambda *args: sp.expand_func(sp.polygamma(*args))
         )
@@ -267,7 +267,7 @@ def _gammas_aligned(expr: Expr) -> Expr:
     return expr.replace(sp.gamma, aligned)
 
 
-def _beta_by_gamma(first: Expr, second: Expr) -> Expr:
+def beta_by_gamma(first: Expr, second: Expr) -> Expr:
     return sp.gamma(first) * sp.gamma(second) / sp.gamma(first + second)
 
 

@@ -8,7 +8,15 @@ import sympy as sp
 from msgspec import Struct
 
 from symmle.notation.bridge import Expr
-from symmle.notation.closed.algebra import PHI, Algebra, Powers, by_shape, multiplied_out, product
+from symmle.notation.closed.algebra import (
+    PHI,
+    Algebra,
+    Powers,
+    beta_by_gamma,
+    by_shape,
+    multiplied_out,
+    product,
+)
 
 _MAX_EFFORT = 60  # integrals tried in all, so that giving up is quick
 _MAX_SIZE = 80  # operations in an integrand
@@ -175,8 +183,7 @@ def _beta(it: _Integral) -> Expr | None:
         return None
     if not (it.work.positive(p) and it.work.positive(second)):
         return None
-    beta = sp.gamma(p) * sp.gamma(second) / sp.gamma(p + second)
-    return lines[near][1] ** (p - 1) * width**p * start**q * beta
+    return lines[near][1] ** (p - 1) * width**p * start**q * beta_by_gamma(p, second)
 
 
 def _arctangent(it: _Integral) -> Expr | None:

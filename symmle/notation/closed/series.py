@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from symmle.notation.bridge import Expr
 from symmle.notation.closed import MAX_WRITTEN_TERMS
-from symmle.notation.closed.algebra import Algebra, by_shape, multiplied_out, product
+from symmle.notation.closed.algebra import Algebra, beta_by_gamma, by_shape, multiplied_out, product
 
 
 class _Ratio(Struct, frozen=True):
@@ -82,7 +82,7 @@ def _ratio(work: Algebra, term: Expr, k: Expr) -> _Ratio | None:
     by_gamma = term.replace(sp.factorial, lambda n: sp.gamma(n + 1)).replace(
         sp.binomial, lambda n, r: sp.gamma(n + 1) / (sp.gamma(r + 1) * sp.gamma(n - r + 1))
     )
-    by_gamma = by_gamma.replace(sp.beta, lambda a, b: sp.gamma(a) * sp.gamma(b) / sp.gamma(a + b))
+    by_gamma = by_gamma.replace(sp.beta, beta_by_gamma)
     rate, shifts = sp.S.One, dict[Expr, Expr]()
     for base, exponent in work.powers(by_gamma).items():
         if not base.has(k):

@@ -7,14 +7,13 @@ from collections import Counter
 from contextlib import suppress
 from fractions import Fraction
 
-from flint import fmpz
-
 from symmle.notation import build
 from symmle.notation.build import literal, number
 from symmle.notation.evaluate.algebra import summarized
 from symmle.notation.evaluate.evaluator import Evaluator
 from symmle.notation.evaluate.frame import reads
 from symmle.notation.evaluate.point import Point, Unvalued
+from symmle.notation.order import exact_root
 from symmle.notation.tree import (
     ONE,
     ZERO,
@@ -244,17 +243,10 @@ def _quotient(top: Node, bottom: Node) -> Node:
     return _product([top, number(1 / coefficient), inverse])
 
 
-def _root(value: Fraction, degree: int) -> Fraction | None:
-    if value < 0 or degree > _MAX_BITS:
-        return None
-    found = Fraction(*(int(fmpz(part).root(degree)) for part in value.as_integer_ratio()))
-    return found if found**degree == value else None
-
-
 def _power(base: Node, exponent: Node) -> Node:
     value, power = literal(base), literal(exponent)
     if value is not None and power is not None and (value or power >= 0):
-        root = value if power.denominator == 1 else _root(value, power.denominator)
+        root = value if power.denominator == 1 else exact_root(value, power.denominator)
         bits = max(part.bit_length() - 1 for part in value.as_integer_ratio())
         if root is not None and bits * abs(power) <= _MAX_BITS:
             return number(root**power.numerator)
@@ -275,7 +267,7 @@ def _call(name: str, x: Fraction, *others: Fraction) -> Fraction | int | None:
         case "ceil":
             return math.ceil(x)
         case "sqrt":
-            return _root(x, 2)
+            return exact_root(x, 2)
         case "log" if x == 1:
             return 0
         case "exp" | "cos" | "cosh" if x == 0:

@@ -12,6 +12,7 @@ from flint import fmpq_mat
 
 from symmle.notation.evaluate.arithmetic import Array, Balls
 from symmle.notation.evaluate.frame import Frame, rule
+from symmle.notation.rational import to_fraction
 from symmle.notation.tree import Deriv, Fn, Limit, Node, Sym
 
 _OFFSETS = range(-3, 4)
@@ -26,7 +27,7 @@ def _stencil(order: int) -> tuple[Fraction, ...]:
     """The weights that differentiate every polynomial of degree 6 exactly."""
     inverse = fmpq_mat([[x**power for power in range(7)] for x in _OFFSETS]).inv()
     row = (inverse[order, column] * factorial(order) for column in range(7))
-    return tuple(Fraction(int(weight.p), int(weight.q)) for weight in row)
+    return tuple(map(to_fraction, row))
 
 
 @cache

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from fractions import Fraction
-
-from symmle.notation.build import add, mul, number, power, sub
+from symmle.notation.build import add, div, mul, number, power, sub
 from symmle.notation.evaluate.arithmetic import Array
 from symmle.notation.evaluate.frame import Frame, reads, rule
 from symmle.notation.evaluate.point import Unvalued
+from symmle.notation.order import infinite
+from symmle.notation.sets import anchor
 from symmle.notation.tree import (
-    INF,
     ZERO,
     Big,
     Call,
@@ -34,9 +33,13 @@ def over(body: Node, variable: Sym, values: Node) -> Node:
         case Integers(low, high, 1):
             return Big("sum", body, variable, low, high)
         case Integers(low, high, step):
-            spread = substitute(body, {variable: add(low, mul(number(step), variable))})
-            last = INF if high == INF else mul(number(Fraction(1, step)), sub(high, low))
-            return Big("sum", spread, variable, ZERO, last)
+            start, stride = anchor(values), number(step)
+            spread = substitute(body, {variable: add(start, mul(stride, variable))})
+            first, last = (
+                end if infinite(end) else ZERO if end == start else div(sub(end, start), stride)
+                for end in (low, high)
+            )
+            return Big("sum", spread, variable, first, last)
         case Finite(items):
             return add(*(substitute(body, {variable: item}) for item in items))
         case Union(sets):

@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import math
-from fractions import Fraction
-
 from symmle.notation import build
-from symmle.notation.order import NO_RANGES, Ranges, compare, exact, infinite, linear
+from symmle.notation.order import NO_RANGES, Ranges, compare, exact, exact_root, infinite, linear
 from symmle.notation.sets.algebra import (
     EMPTY,
     FLIPPED,
@@ -169,11 +166,8 @@ def _negated(node: Node) -> Node:
 
 def _root(node: Node) -> Node:
     value = exact(node)
-    if value is not None:
-        root = Fraction(math.isqrt(value.numerator), math.isqrt(value.denominator))
-        if root * root == value:
-            return build.number(root)
-    return build.sqrt(node)
+    root = None if value is None else exact_root(value, 2)
+    return build.sqrt(node) if root is None else build.number(root)
 
 
 def _ray(relation: Relation, bound: Node) -> Node:
