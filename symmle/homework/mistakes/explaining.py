@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from symmle.errors import Error
 from symmle.homework.faults import Fault
 from symmle.homework.mistakes.forms import differentiated, expanded_sums, solved, with_data
+from symmle.homework.mistakes.matching import Matcher, has_decimals
 from symmle.homework.mistakes.naming import Diagnosis
-from symmle.homework.mistakes.replay import Bench, has_decimals
 from symmle.notation import build as b
 from symmle.notation.evaluate import reads
 from symmle.notation.tidy import Tidy, size, tidy
@@ -30,23 +30,23 @@ def explain(fault: Fault, claim: Checked) -> Checked:
     """The claim with as much of `mistake`, `expected` and `counterexample` as can be found."""
     with np.errstate(all="ignore"):
         fault = _across_support(fault)
-        bench = Bench(fault.point, fault.problem)
+        matcher = Matcher(fault.point, fault.problem)
         with suppress(Error):
             claim = replace(
-                claim, affects_estimate=claim.affects_estimate or _moves_support(fault, bench)
+                claim, affects_estimate=claim.affects_estimate or _moves_support(fault, matcher)
             )
         with suppress(Error):
             # Two values that differ do not show that a proportion fails.
             if not (isinstance(claim.read_as, Rel) and "propto" in claim.read_as.relations):
                 small = _small_samples(fault)
-                found = (small and _counterexample(fault, small)) or _counterexample(fault, bench)
+                found = (small and _counterexample(fault, small)) or _counterexample(fault, matcher)
                 claim = replace(claim, counterexample=found)
         diagnosis = None
         with suppress(Error, ZeroDivisionError):
-            diagnosis = Diagnosis(fault, bench)
+            diagnosis = Diagnosis(fault, matcher)
             claim = replace(claim, mistake=diagnosis.mistake)
         with suppress(Error, ZeroDivisionError):
-            claim = replace(claim, expected=_corrected(fault, diagnosis, bench))
+            claim = replace(claim, expected=_corrected(fault, diagnosis, matcher))
     return claim
 
 
@@ -66,14 +66,14 @@ def _across_support(fault: Fault) -> Fault:
     return replace(fault, right=right, point=replace(loose, definitions=fault.point.definitions))
 
 
-def _moves_support(fault: Fault, bench: Bench) -> bool:
+def _moves_support(fault: Fault, matcher: Matcher) -> bool:
     if fault.right is None or fault.kind != "identity" or STEPPED not in traits(fault.written):
         return False
-    right, written = (bench.at.signed_log(x)[1] == -np.inf for x in (fault.right, fault.written))
+    right, written = (matcher.at.signed_log(x)[1] == -np.inf for x in (fault.right, fault.written))
     return bool(np.any(right != written))
 
 
-def _small_samples(fault: Fault) -> Bench | None:
+def _small_samples(fault: Fault) -> Matcher | None:
     """Samples that can be worked by hand, for a line that speaks of any sample, not of the data."""
     if fault.right is None or STEPPED in traits(fault.written):
         return None
@@ -86,36 +86,38 @@ def _small_samples(fault: Fault) -> Bench | None:
     known = {*point.values, *point.definitions, *(scope.size for scope in point.rows)}
     free = [part for part in reads(fault.written) | reads(fault.right) if isinstance(part, Sym)]
     sampled = all(any(isinstance(p, Stat) for p in reads(x)) for x in (fault.written, fault.right))
-    return Bench(point, fault.problem) if sampled and known.issuperset(free) else None
+    return Matcher(point, fault.problem) if sampled and known.issuperset(free) else None
 
 
-def _counterexample(fault: Fault, bench: Bench) -> Counterexample | None:
+def _counterexample(fault: Fault, matcher: Matcher) -> Counterexample | None:
     """Its `left` is the true value, and its `right` the student's; for a relation, the sides."""
-    written, right, everywhere = fault.written, fault.right, np.ones(bench.count, bool)
+    written, right, everywhere = fault.written, fault.right, np.ones(matcher.count, bool)
     if fault.kind == "equation" and right is not None:
-        cloud = Cloud(bench.point, bench.count, bench.ranges, ())
-        verdict = equivalent([right, written], bench.unknown(written, right), cloud, one_way=True)
+        cloud = Cloud(matcher.point, matcher.count, matcher.ranges, ())
+        verdict = equivalent([right, written], matcher.unknown(written, right), cloud, one_way=True)
         return verdict.counterexample
     if fault.kind == "sign" and isinstance(written, Rel):
         left, other = written.sides[:2]
-        return compare(left, written.relations[0], other, bench.at, everywhere).counterexample
+        return compare(left, written.relations[0], other, matcher.at, everywhere).counterexample
     if right is None or isinstance(written, Rel):
         return None
-    return compare(right, "=", written, bench.at, everywhere).counterexample
+    return compare(right, "=", written, matcher.at, everywhere).counterexample
 
 
-def _corrected(fault: Fault, diagnosis: Diagnosis | None, bench: Bench) -> Node | None:
+def _corrected(fault: Fault, diagnosis: Diagnosis | None, matcher: Matcher) -> Node | None:
     right, unknowns = fault.right, fault.problem.unknowns
     if right is None or fault.kind == "sign":
         return right
     if fault.kind == "equation":
         right = differentiated(right, unknowns)
-        unknown = bench.unknown(fault.written, right)
+        unknown = matcher.unknown(fault.written, right)
         root = (
             min(solved(right, unknown), key=size, default=None) if isinstance(right, Rel) else None
         )
         return right if root is None else b.equal(unknown, root)
-    shapes = [shape for shape in (diagnosis.forms if diagnosis else []) if bench.same(shape, right)]
+    shapes = [
+        shape for shape in (diagnosis.forms if diagnosis else []) if matcher.same(shape, right)
+    ]
     value: Node | None = shapes[-1] if shapes else right
     if fault.kind == "estimate":
         value = min((s for s in shapes if not _is_hatted(s)), key=size, default=None)
@@ -131,7 +133,7 @@ def _corrected(fault: Fault, diagnosis: Diagnosis | None, bench: Bench) -> Node 
     if subject is None or subject == value:
         return None  # nothing simpler can be said
     if value is None or (b.literal(fault.written) is not None and has_decimals(fault.written)):
-        true = bench.at.value(right)
+        true = matcher.at.value(right)
         if np.isfinite(true).all() and true.min() == true.max():
             short = b.rounded(float(true.min()))
             if value is None or b.literal(short) != b.literal(value):

@@ -10,16 +10,10 @@ from symmle.homework.faults import Fault
 from symmle.homework.mistakes import algebra, solving
 from symmle.homework.mistakes.calculus import faulty_derivatives
 from symmle.homework.mistakes.forms import differentiated, expanded_sums, forms
+from symmle.homework.mistakes.matching import Matcher, has_decimals, is_rounded
 from symmle.homework.mistakes.modelling import faulty_likelihoods
 from symmle.homework.mistakes.numerals import repaired
-from symmle.homework.mistakes.replay import (
-    Attempt,
-    Bench,
-    at_each_site,
-    attempts,
-    has_decimals,
-    is_rounded,
-)
+from symmle.homework.mistakes.replay import Attempt, at_each_site, attempts
 from symmle.notation import build as b
 from symmle.notation.evaluate import reads
 from symmle.notation.sets import FLIPPED
@@ -41,8 +35,8 @@ def _safely(found: Iterator[Attempt]) -> Iterator[Attempt]:
 class Diagnosis:
     """`mistake` is None when no rule fits. `mended` is the student's own formula, put right."""
 
-    def __init__(self, fault: Fault, bench: Bench) -> None:
-        self.fault, self.bench = fault, bench
+    def __init__(self, fault: Fault, matcher: Matcher) -> None:
+        self.fault, self.matcher = fault, matcher
         self.rules = algebra.rules(tuple(sample.scope.size for sample in fault.problem.samples))
         self.mended: Node | None = None
         self.forms: list[Node] = []
@@ -57,10 +51,10 @@ class Diagnosis:
         }[fault.kind]()
 
     def _first(self, found: Iterator[Attempt], written: Node) -> str | None:
-        return next((name for name, x in _safely(found) if self.bench.same(x, written)), None)
+        return next((name for name, x in _safely(found) if self.matcher.same(x, written)), None)
 
     def _identity(self) -> str | None:
-        fault, bench, written = self.fault, self.bench, self.fault.written
+        fault, matcher, written = self.fault, self.matcher, self.fault.written
         if fault.right is None:
             return None
         shapes = self.forms
@@ -75,29 +69,29 @@ class Diagnosis:
             counts = [attempt for attempt in misread if attempt[0] == "miscounted-data"]
             tried = [attempt for attempt in misread if attempt not in counts] + tried + counts
         name = self._first(iter(tried), written) or self._slip(shapes, written, fault.right)
-        if name or not modelled or bench.same_but_constant(fault.right, written, logged):
+        if name or not modelled or matcher.same_but_constant(fault.right, written, logged):
             return name
         # The student may also have dropped constants, which is allowed.
         tried += _safely(attempts(shapes, algebra.SLIPS))
-        return next((n for n, x in tried if bench.same_but_constant(x, written, logged)), None)
+        return next((n for n, x in tried if matcher.same_but_constant(x, written, logged)), None)
 
     def _slip(self, shapes: list[Node], written: Node, right: Node) -> str | None:
         """A slip of a sign, a term, a factor or a number."""
-        bench = self.bench
+        matcher = self.matcher
         for mended in chain([b.neg(written)], at_each_site(written, algebra.wrong_sign)):
-            if bench.same(right, mended):
+            if matcher.same(right, mended):
                 self.mended = mended
                 return "sign-slip"
         if b.literal(written) is not None:
             return self._number(written, right)
-        self.mended = repaired(written, right, bench)
+        self.mended = repaired(written, right, matcher)
         opened = [expanded_sums(shapes[-1], self.fault.problem)] if shapes else []
         found = self._first(attempts([*shapes, *opened], algebra.SLIPS), written)
         return "arithmetic-slip" if self.mended else found
 
     def _number(self, written: Node, right: Node) -> str | None:
         """A number was worked out wrongly from numbers."""
-        true, shown = self.bench.at.value(right), float(b.literal(written) or 0)
+        true, shown = self.matcher.at.value(right), float(b.literal(written) or 0)
         if true.size > 1 and true.min() != true.max():
             return None
         places = max((part.places for part in walk(written) if isinstance(part, Num)), default=0)
@@ -130,7 +124,7 @@ class Diagnosis:
         written, source = self.fault.written, self.fault.source or self.fault.right
         if not isinstance(written, Rel) or not isinstance(source, Rel):
             return None
-        unknown = self.bench.unknown(written, source)
+        unknown = self.matcher.unknown(written, source)
         for side, other in (written.sides[:2], written.sides[1::-1]):
             if side == unknown and not other.has(unknown):
                 return self._solved(other, None, source, unknown)
@@ -138,11 +132,11 @@ class Diagnosis:
 
     def _estimate(self) -> str | None:
         fault = self.fault
-        unknown = self.bench.unknown(fault.subject, fault.source)
+        unknown = self.matcher.unknown(fault.subject, fault.source)
         return self._solved(fault.written, fault.right, fault.source, unknown)
 
     def _moved(self, written: Rel, source: Rel, unknown: Sym) -> str | None:
-        roots = solving.Roots(written, unknown, self.bench)
+        roots = solving.Roots(written, unknown, self.matcher)
         worked = differentiated(source, self.fault.problem.unknowns)
         assert isinstance(worked, Rel)
         found = _safely(solving.faulty_equations(worked, self.rules))
@@ -151,22 +145,22 @@ class Diagnosis:
     def _solved(
         self, value: Node, right: Node | None, source: Node | None, unknown: Sym
     ) -> str | None:
-        bench = self.bench
+        matcher = self.matcher
         source = source and differentiated(source, self.fault.problem.unknowns)
-        true = self.forms = solving.true_forms(right, source, unknown, bench)
+        true = self.forms = solving.true_forms(right, source, unknown, matcher)
         if source is None:
-            name = solving.misread_model(value, unknown, bench)
+            name = solving.misread_model(value, unknown, matcher)
         else:
-            name = solving.misused_root(value, source, unknown, bench)
-        name = name or self._first(solving.faulty_estimates(true, unknown, bench), value)
+            name = solving.misused_root(value, source, unknown, matcher)
+        name = name or self._first(solving.faulty_estimates(true, unknown, matcher), value)
         if not name and true and has_decimals(value) and b.literal(value) is not None:
             name = "rounding-slip" if self._number(value, true[0]) == "rounding-slip" else None
-        name = name or solving.other_method(value, unknown, bench)
+        name = name or solving.other_method(value, unknown, matcher)
         if not name and isinstance(source, Rel):
             name = self._moved(b.equal(unknown, value), source, unknown)
         name = name or self._first(attempts(true, [*self.rules, *algebra.SLIPS]), value)
         # Any single number can be put right by changing it, which explains nothing.
-        if not name and true and size(value) > 2 and repaired(value, true[0], bench):
+        if not name and true and size(value) > 2 and repaired(value, true[0], matcher):
             return "arithmetic-slip"
         return name
 

@@ -7,7 +7,8 @@ from fractions import Fraction
 
 import numpy as np
 
-from symmle.homework.mistakes.replay import Bench, at_each_site
+from symmle.homework.mistakes.matching import Matcher
+from symmle.homework.mistakes.replay import at_each_site
 from symmle.notation.tree import POSITIVE, Node, Num, Sym, substitute, walk
 from symmle.verify.gaps import INTEGRAL, traits
 from symmle.verify.sweep import Sweep
@@ -20,7 +21,7 @@ def _opened(node: Node) -> Iterator[Node]:
         yield Sym(f"a number with {node.places} places")
 
 
-def repaired(written: Node, right: Node, bench: Bench) -> Node | None:
+def repaired(written: Node, right: Node, matcher: Matcher) -> Node | None:
     """`written` with one whole number or decimal changed so that it equals `right`."""
     if INTEGRAL in traits(written):
         return None  # the search would try sums of any length
@@ -30,12 +31,12 @@ def repaired(written: Node, right: Node, bench: Bench) -> Node | None:
     for old, opened in sorted(sites, key=lambda site: -site[0].value.numerator):
         [slot] = _opened(old)
         assert isinstance(slot, Sym)
-        sweep = Sweep(bench.at, bench.count, slot, POSITIVE)
+        sweep = Sweep(matcher.at, matcher.count, slot, POSITIVE)
         sweep.cross([(opened, right)])
         found = sweep.roots[np.isfinite(sweep.roots)]
         if found.size:
             new = Num(round(Fraction(float(np.median(found))), old.places), old.places)
             mended = substitute(opened, {slot: new})
-            if new != old and bench.same(right, mended):
+            if new != old and matcher.same(right, mended):
                 return mended
     return None

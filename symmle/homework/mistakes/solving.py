@@ -10,8 +10,9 @@ from msgspec.structs import replace
 
 from symmle.homework.mistakes import algebra
 from symmle.homework.mistakes.forms import cleared, solved
+from symmle.homework.mistakes.matching import Matcher
 from symmle.homework.mistakes.modelling import misread_likelihoods
-from symmle.homework.mistakes.replay import Attempt, Bench, Rule, attempts, replaced
+from symmle.homework.mistakes.replay import Attempt, Rule, attempts, replaced
 from symmle.homework.trials import formulas
 from symmle.notation import build as b
 from symmle.notation import sets
@@ -43,21 +44,21 @@ from symmle.verify.sweep import Sweep
 class Roots:
     """The roots of the student's equation, inside the parameter's range or not."""
 
-    def __init__(self, written: Rel, unknown: Sym, bench: Bench) -> None:
-        self.bench = bench
+    def __init__(self, written: Rel, unknown: Sym, matcher: Matcher) -> None:
+        self.matcher = matcher
         left, right = written.sides[:2]
-        values = bench.ranges[unknown]
+        values = matcher.ranges[unknown]
         wide = Union((values, REALS)) if isinstance(values, Interval) else REALS
-        sweep = Sweep(bench.at, bench.count, unknown, wide)
+        sweep = Sweep(matcher.at, matcher.count, unknown, wide)
         sweep.cross([(left, right)])
-        self.at = bench.at.bind({unknown: sweep.roots})
+        self.at = matcher.at.bind({unknown: sweep.roots})
         self.real = self._satisfy(written) & np.isfinite(sweep.roots)
 
     def _satisfy(self, equation: Rel) -> np.ndarray:
         left, right = equation.sides[:2]
         # Both sides are moved by the size of the terms, so that "= 0" is a relative test too.
         size = b.add(*(b.call("abs", term) for side in (left, right) for term in b.terms(side)))
-        return np.asarray(self.bench.agree(Add((left, size)), Add((right, size)), self.at) == 1)
+        return np.asarray(self.matcher.agree(Add((left, size)), Add((right, size)), self.at) == 1)
 
     def satisfy(self, equation: Node) -> bool:
         """Whether the equation shares a root with the student's at each point that has one."""
@@ -115,7 +116,7 @@ def _square_root(node: Node) -> Iterator[Node]:
         yield arg
 
 
-def faulty_estimates(true: list[Node], unknown: Sym, bench: Bench) -> Iterator[Attempt]:
+def faulty_estimates(true: list[Node], unknown: Sym, matcher: Matcher) -> Iterator[Attempt]:
     """Slips in the last move, each applied to the forms of the true estimate."""
     squared = unknown.name.endswith("^2") or unknown.name.startswith("sigma")
     for form in true:
@@ -123,7 +124,7 @@ def faulty_estimates(true: list[Node], unknown: Sym, bench: Bench) -> Iterator[A
         if squared:
             yield from (("sigma-vs-sigma-squared", x) for x in (b.sqrt(form), Pow(form, TWO)))
         yield "square-root-forgotten", Pow(form, TWO)
-        for size in (sample.scope.size for sample in bench.problem.samples):
+        for size in (sample.scope.size for sample in matcher.problem.samples):
             ratio = Div(size, b.sub(size, ONE))
             rescaled = [ratio, Div(ONE, ratio), Div(b.add(size, ONE), size)]
             for factor in [*rescaled, b.sqrt(ratio)] if squared else rescaled:
@@ -135,51 +136,53 @@ def faulty_estimates(true: list[Node], unknown: Sym, bench: Bench) -> Iterator[A
     yield from attempts(true, [("fraction-split", algebra.fraction_split)])
 
 
-def true_forms(right: Node | None, source: Node | None, unknown: Sym, bench: Bench) -> list[Node]:
+def true_forms(
+    right: Node | None, source: Node | None, unknown: Sym, matcher: Matcher
+) -> list[Node]:
     """Formulas for the estimate: from the student's last equation, and from the problem."""
     found = list(solved(source, unknown)) if isinstance(source, Rel) else []
     if right is None:
         return found
-    if not any(bench.same(form, right) for form in found):
-        found += islice((f for f in _estimators(unknown, bench) if bench.same(f, right)), 1)
+    if not any(matcher.same(form, right) for form in found):
+        found += islice((f for f in _estimators(unknown, matcher) if matcher.same(f, right)), 1)
     return [*found, right]
 
 
-def _estimators(unknown: Sym, bench: Bench) -> Iterator[Node]:
-    for sample in bench.problem.samples:
+def _estimators(unknown: Sym, matcher: Matcher) -> Iterator[Node]:
+    for sample in matcher.problem.samples:
         x = Obs(sample.scope.columns[0], sample.scope.index)
         if not sample.discrete:
             yield Stat("median", x, sample.scope)  # which no formula names if it is not unique
-    for problem in (general(bench.problem), bench.problem):
+    for problem in (general(matcher.problem), matcher.problem):
         yield from filter(None, [(formulas(problem) or {}).get(unknown)])
 
 
-def misused_root(value: Node, source: Node, unknown: Sym, bench: Bench) -> str | None:
+def misused_root(value: Node, source: Node, unknown: Sym, matcher: Matcher) -> str | None:
     """The name for a value that solves the last equation, yet is not the estimate."""
-    problem = bench.problem
-    at = bench.at.bind({unknown: bench.at.value(value)})
-    roots = Roots(b.equal(unknown, value), unknown, bench)
+    problem = matcher.problem
+    at = matcher.at.bind({unknown: matcher.at.value(value)})
+    roots = Roots(b.equal(unknown, value), unknown, matcher)
     if roots.satisfy(source):
         if not all(at.holds(condition).all() for condition in likelihood.feasible(problem)):
             return "ignored-support"
         linear = isinstance(source, Rel) and next(solved(source, unknown), None) is not None
-        outside = not at.holds(In(unknown, bench.ranges[unknown])).all()
+        outside = not at.holds(In(unknown, matcher.ranges[unknown])).all()
         return "ignored-range" if linear and outside else "wrong-root-kept"
     return None
 
 
-def misread_model(value: Node, unknown: Sym, bench: Bench) -> str | None:
+def misread_model(value: Node, unknown: Sym, matcher: Matcher) -> str | None:
     """The name for a bare answer that maximizes the likelihood of a misread problem."""
-    roots = Roots(b.equal(unknown, value), unknown, bench)
-    for name, misread in misread_likelihoods(bench.problem):
+    roots = Roots(b.equal(unknown, value), unknown, matcher)
+    for name, misread in misread_likelihoods(matcher.problem):
         if roots.satisfy(b.equal(b.add(Deriv(b.log(misread), (unknown,)), ONE), ONE)):
             return name
     return None
 
 
-def other_method(value: Node, unknown: Sym, bench: Bench) -> str | None:
+def other_method(value: Node, unknown: Sym, matcher: Matcher) -> str | None:
     """The name for a value that answers a different question."""
-    problem, roots = bench.problem, Roots(b.equal(unknown, value), unknown, bench)
+    problem, roots = matcher.problem, Roots(b.equal(unknown, value), unknown, matcher)
     plain = not any(sample.covariates or sample.groups for sample in problem.samples)
     if plain and len(problem.samples) == len(problem.unknowns) == 1:
         [sample] = problem.samples
@@ -187,7 +190,7 @@ def other_method(value: Node, unknown: Sym, bench: Bench) -> str | None:
         expected = over(Mul((x, likelihood.observed_density(sample))), x, sample.support)
         if roots.satisfy(b.equal(expected, Stat("mean", likelihood.each(x, sample), sample.scope))):
             return "method-of-moments"
-    hull = sets.ends(bench.ranges[unknown])
+    hull = sets.ends(matcher.ranges[unknown])
     if likelihood.feasible(problem) and value in (hull.low, hull.high):
         return "ignored-support"
     return None

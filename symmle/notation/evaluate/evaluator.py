@@ -11,7 +11,14 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 # Each of these registers the rules for its kinds of node.
-from symmle.notation.evaluate import algebra, local, moments, quadrature  # noqa: F401
+from symmle.notation.evaluate import (  # noqa: F401
+    algebra,
+    conditions,
+    local,
+    moments,
+    quadrature,
+    statistics,
+)
 from symmle.notation.evaluate.arithmetic import Arithmetic, Array, Balls
 from symmle.notation.evaluate.frame import Frame
 from symmle.notation.evaluate.logspace import signed_log

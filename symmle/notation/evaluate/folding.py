@@ -9,10 +9,10 @@ from fractions import Fraction
 
 from symmle.notation import build
 from symmle.notation.build import literal, number
-from symmle.notation.evaluate.algebra import summarized
 from symmle.notation.evaluate.evaluator import Evaluator
 from symmle.notation.evaluate.frame import reads
 from symmle.notation.evaluate.point import Point, Unvalued
+from symmle.notation.evaluate.statistics import summarized
 from symmle.notation.order import exact_root
 from symmle.notation.tree import (
     ONE,
