@@ -16,7 +16,7 @@ from msgspec.structs import replace
 
 from symmle.api import exercises_wording as wording
 from symmle.api.result import Result
-from symmle.errors import Error, OutputError, ProblemError
+from symmle.errors import Error, ProblemError
 from symmle.exercises.allotting import Request, Runner, allot
 from symmle.exercises.marking import RECORD, Record, problem_file, read_record
 from symmle.exercises.plans import Plan, read_plan
@@ -26,7 +26,7 @@ from symmle.render import quizzes
 from symmle.render.blocks import Part
 from symmle.render.compose import compose
 from symmle.render.library import library
-from symmle.render.saving import save
+from symmle.render.saving import check_free, save, unwritable
 from symmle.render.settings import EXTENSIONS, Settings
 from symmle.render.wording import word
 
@@ -59,7 +59,8 @@ def write_set(
     """Write the set, or nothing. Returns the number of different answers to each exercise."""
     plans = _plans(problems, run)
     names = tuple(plan.name for plan in plans)
-    _check_free(folder, _paths(names, students, settings.format), force)
+    if not force:
+        check_free(folder / path for path in _paths(names, students, settings.format))
     earlier = read_record(folder) if (folder / RECORD).is_file() else None
     ranked = _ranked(students, earlier if earlier and earlier.seed == request.seed else None)
     finish = partial(_issue, names=names, request=request, settings=settings)
@@ -109,12 +110,6 @@ def _paths(names: Sequence[str], students: Sequence[Student], format: str) -> li
 
 def _document_path(kind: str, student: Student, format: str) -> str:
     return f"{kind}/{student.variant}{EXTENSIONS[format]}"
-
-
-def _check_free(folder: Path, paths: Sequence[str], force: bool) -> None:
-    for path in (folder / name for name in paths if not force):
-        if path.exists() or path.is_symlink():
-            raise OutputError("exists already; --force replaces it", file=str(path))
 
 
 def _issue(
@@ -210,6 +205,4 @@ def _store(folder: Path, files: Files, record: Record, earlier: Record | None) -
             if name in old and name not in files and _digest(path.read_bytes()) == old[name]:
                 path.unlink()
     except OSError as error:
-        raise OutputError(
-            f"cannot be written: {error.strerror}", file=str(error.filename)
-        ) from None
+        raise unwritable(error.filename, error) from None

@@ -15,7 +15,7 @@ from symmle.notation.tree import Sym
 from symmle.problem.records import Problem
 from symmle.render.blocks import Part
 from symmle.render.compose import Document, compose
-from symmle.render.data import derivation_record, json_line
+from symmle.render.data import derivation_record, json_line, named_estimates
 from symmle.render.settings import DERIVATION_FORMATS, Settings
 from symmle.render.wording import word_derivation
 from symmle.results.steps import Derivation, Outcome, Step
@@ -93,12 +93,7 @@ class Result(Printable):
         return {name: to_sympy(node) for name, node in self._each("estimator").items()}
 
     def _each(self, field: str) -> dict[str, Any]:
-        named = {
-            self.derivation.spelled.get(estimate.symbol, estimate.symbol.name): getattr(
-                estimate, field
-            )
-            for estimate in self.derivation.estimates
-        }
+        named = {name: getattr(e, field) for name, e in named_estimates(self.derivation).items()}
         return {name: value for name, value in named.items() if value is not None}
 
     def json(self) -> str:

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
-from symmle.errors import OutputError, ProblemError
+from symmle.errors import ProblemError
 from symmle.exercises import bank
-from symmle.render.saving import save
+from symmle.render.saving import check_free, save
 
 
 @click.command("examples", short_help="List the bank of exercises, or copy some out.")
@@ -39,8 +39,8 @@ def command(names: tuple[str, ...], destination: Path, force: bool) -> None:
             hint = nearest(name, files) or "; `symmle examples` lists them"
             raise ProblemError(f"there is no example {quoted(name)}{hint}")
         target = destination if single else destination / files[name].name
-        if not force and (target.exists() or target.is_symlink()):
-            raise OutputError("exists already; --force replaces it", file=str(target))
         copies[target] = files[name].read_bytes()
+    if not force:
+        check_free(copies)
     save(copies)
     click.echo("\n".join(map(str, copies)))

@@ -11,9 +11,12 @@ import msgspec
 from symmle.notation.printing import Style, plain
 from symmle.notation.printing.to_latex import Latex
 from symmle.notation.printing.to_plain import evaluable
-from symmle.notation.tree import Sym
+from symmle.notation.tree import Node, Sym
 from symmle.render.statements import statements
-from symmle.results.steps import Derivation
+from symmle.results.claims import Counterexample
+from symmle.results.feedback import Checked
+from symmle.results.marks import Marked
+from symmle.results.steps import Derivation, Estimate
 
 _SURROGATES = re.compile("[\ud800-\udfff]")  # from a file name that is not UTF-8
 
@@ -27,13 +30,16 @@ def json_line(record: Mapping[str, Any]) -> str:
     return msgspec.json.encode(cleaned).decode() + "\n"
 
 
+def named_estimates(derivation: Derivation) -> dict[str, Estimate]:
+    """The estimates, keyed as the problem spells the parameters."""
+    spelled = derivation.spelled
+    return {spelled.get(each.symbol, each.symbol.name): each for each in derivation.estimates}
+
+
 def derivation_record(derivation: Derivation, names: Mapping[Sym, str]) -> dict[str, Any]:
     """`names` says how formulas write some symbols, such as the size of each sample."""
-    named = {
-        derivation.spelled.get(each.symbol, each.symbol.name): each for each in derivation.estimates
-    }
     printer = Latex(Style.of(derivation.notation))
-    estimates = named.items()
+    estimates = named_estimates(derivation).items()
     return {
         "file": derivation.file,
         "outcome": derivation.outcome,
@@ -62,4 +68,52 @@ def derivation_record(derivation: Derivation, names: Mapping[Sym, str]) -> dict[
             for step in derivation.steps
         ],
         "message": derivation.message,
+    }
+
+
+def feedback_record(marked: Marked) -> dict[str, Any]:
+    feedback = marked.feedback
+    return {
+        "file": marked.file,
+        "verdict": marked.verdict,
+        "first_error": marked.first_error,
+        "claims": [_claim(claim) for claim in feedback.claims] if feedback else [],
+        "stages": list(feedback.stages) if feedback else [],
+        "marks": {mark.stage: mark.score for mark in marked.marks} if feedback else {},
+        "score": marked.score if feedback else None,
+        "max_score": marked.maximum,
+        "message": marked.message,
+        **({"exercise": marked.exercise, "variant": marked.variant} if marked.variant else {}),
+    }
+
+
+def _plain(node: Node | None) -> str | None:
+    return None if node is None else plain(node)
+
+
+def _claim(claim: Checked) -> dict[str, Any]:
+    where_they_apply = {
+        "stage": claim.stage,
+        "notes": list(claim.notes) or None,
+        "mistake": claim.mistake,
+        "counterexample": claim.counterexample and _counterexample(claim.counterexample),
+        "expected": _plain(claim.expected),
+        "affects_estimate": claim.affects_estimate if claim.verdict == "wrong" else None,
+        "reason": claim.reason,
+    }
+    return {
+        "line": claim.line,
+        "text": claim.text,
+        "read_as": _plain(claim.read_as),
+        "verdict": claim.verdict,
+        **{key: value for key, value in where_they_apply.items() if value is not None},
+    }
+
+
+def _counterexample(found: Counterexample) -> dict[str, Any]:
+    return {
+        "values": {plain(name): plain(value) for name, value in found.values},
+        "samples": {name: list(map(plain, values)) for name, values in found.samples},
+        "left": _plain(found.left),
+        "right": _plain(found.right),
     }

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from symmle.errors import OutputError
@@ -29,8 +29,19 @@ def save(files: Mapping[Path, str | bytes]) -> None:
         for draft, path in drafts.items():
             draft.replace(path)
     except OSError as error:
-        raise OutputError(f"cannot be written: {error.strerror}", file=str(path)) from None
+        raise unwritable(path, error) from None
     finally:
         for draft in drafts:
             if os.path.lexists(draft):
                 draft.unlink()
+
+
+def unwritable(path: Path | str, error: OSError) -> OutputError:
+    return OutputError(f"cannot be written: {error.strerror}", file=str(path))
+
+
+def check_free(paths: Iterable[Path]) -> None:
+    """Refuse to go on if any of these is taken, even by a link that leads nowhere."""
+    for path in paths:
+        if os.path.lexists(path):
+            raise OutputError("exists already; --force replaces it", file=str(path))
