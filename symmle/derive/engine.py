@@ -38,7 +38,9 @@ class Run(Struct, frozen=True):
     @classmethod
     def of(cls, prepared: Objective, finding: Finding) -> Run:
         finding = finding.after(conditions=prepared.conditions)
-        steps = prepared.steps + finding.steps
+        # An argument by the ratio of likelihoods has no use for their logarithm.
+        needless = () if _mentions(finding.steps, prepared.task.head) else ("likelihood/logarithm",)
+        steps = (*(step for step in prepared.steps if step.rule not in needless), *finding.steps)
         return cls(steps, prepared.task, finding, Conclusion(prepared.task, finding))
 
 
@@ -92,9 +94,7 @@ def _solved(
     verified += prepared.steps
     run = _verified(prepared)
     finding = run.finding
-    if not _mentions(finding.steps, run.task.head) and verified[-1].rule == "likelihood/logarithm":
-        verified.pop()  # the argument worked on the likelihood itself
-    verified += finding.steps
+    verified[len(established.steps) :] = run.steps
     if finding.outcome == "unique" and not finding.points and not finding.proved:
         raise Unsolved(
             "we found no closed form, so these equations must be solved numerically for given data"
