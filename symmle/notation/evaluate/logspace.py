@@ -7,6 +7,7 @@ from functools import lru_cache, reduce
 
 import numpy as np
 
+from symmle.notation.build import argument
 from symmle.notation.evaluate import arithmetic
 from symmle.notation.evaluate.arithmetic import Array, Balls
 from symmle.notation.evaluate.frame import Frame, RowFrame, reads
@@ -47,13 +48,9 @@ def absorbs(zero: Node, other: Node) -> bool:
 
     That holds for an indicator, and for 0·log 0; but θ·(1/θ) has no value at 0.
     """
-    return any(isinstance(part, Cases) or _calls(part, "indicator") for part in walk(zero)) or any(
-        _calls(part, "log") for part in walk(other)
-    )
-
-
-def _calls(node: Node, name: str) -> bool:
-    return isinstance(node, Call) and node.name == name
+    return any(
+        isinstance(part, Cases) or argument(part, "indicator") for part in walk(zero)
+    ) or any(argument(part, "log") for part in walk(other))
 
 
 def _whole(node: Node, frame: Frame) -> Signed:

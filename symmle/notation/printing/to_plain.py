@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from itertools import pairwise
 
 from msgspec.structs import replace
 
 from symmle.notation import build, tree
 from symmle.notation.printing.algebra import Printer
 from symmle.notation.printing.boxes import APPLIED, POWER, RELATION, Box, glue
+from symmle.notation.sets import conjuncts
 from symmle.notation.tree import Node, Sym
 
 # The capitals stay functions in a problem that has a parameter gamma or beta.
@@ -161,13 +161,8 @@ def evaluable(node: Node) -> bool:
 
 def _comparisons(condition: Node) -> list[Node]:
     """Single comparisons that together say the condition, or none if it has another form."""
-    if isinstance(condition, tree.Rel):
-        pairs = zip(pairwise(condition.sides), condition.relations, strict=True)
-        return [build.rel(left, relation, right) for (left, right), relation in pairs]
-    if isinstance(condition, tree.Logic) and condition.op == "and":
-        parts = [_comparisons(part) for part in condition.parts]
-        return [test for part in parts for test in part] if all(parts) else []
-    return []
+    parts = conjuncts(condition)
+    return parts if all(isinstance(part, tree.Rel) for part in parts) else []
 
 
 def _for_numpy(node: tree.Stat) -> Node | None:

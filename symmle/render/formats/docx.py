@@ -11,6 +11,7 @@ _PAGE_BREAK = '```{=openxml}\n<w:p><w:r><w:br w:type="page"/></w:r></w:p>\n```'
 
 class Word(Markdown):
     MEASURE = 36.0
+    FIGURES_BESIDE = False
 
     def macro(self, name: str, /, *arguments: object, **keywords: object) -> str:
         text = super().macro(name, *arguments, **keywords)
@@ -19,11 +20,6 @@ class Word(Markdown):
 
     def block(self, block: blocks.Block) -> str:
         return _PAGE_BREAK if isinstance(block, blocks.PageBreak) else super().block(block)
-
-    def figure(self, figure: blocks.Figure) -> str:
-        alternative = self.escape(self.spoken(figure.caption))
-        address = self.embedded(figure, "png")
-        return self.macro("figure", address, alternative, self.inline(figure.caption))
 
     def convert(self, source: str) -> bytes:
         return programs.docx(source)

@@ -31,6 +31,7 @@ def mathml(source: str, display: bool = False) -> str:
 
 class Html(Writer):
     MACROS = "html"
+    IMAGES = "svg"
 
     def escape(self, text: str) -> str:
         return escape(text)
@@ -48,8 +49,3 @@ class Html(Writer):
 
     def verbatim(self, lines: Sequence[str]) -> str:
         return super().verbatim([escape(line) for line in lines])
-
-    def figure(self, figure: blocks.Figure) -> str:
-        alternative = escape(self.spoken(figure.caption))
-        address = self.embedded(figure, "svg")
-        return self.macro("figure", address, alternative, self.inline(figure.caption))

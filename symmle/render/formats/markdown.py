@@ -19,6 +19,7 @@ _DIGIT_AFTER = re.compile(r"(?<=[^\\]\$)\0(\d)")
 
 class Markdown(Writer):
     MACROS = "markdown"
+    FIGURES_BESIDE = True  # as files, if the document is saved
 
     def escape(self, text: str) -> str:
         return _SPECIAL.sub(r"\\\g<0>", text).translate(_ENTITIES)
@@ -40,15 +41,12 @@ class Markdown(Writer):
     def paragraph(self, paragraph: blocks.Paragraph) -> str:
         return self.macro("paragraph", _LIST_MARK.sub(r"\1\\", self.inline(paragraph.content)))
 
-    def figure(self, figure: blocks.Figure) -> str:
-        if self.settings.output is None:
-            address = self.embedded(figure, "png")
-        else:
-            name = f"{self.settings.output.stem}-figure-{self.figures}.png"
-            self.files[name] = self.image(figure, "png")
-            address = quote(name)
-        alternative = self.escape(self.spoken(figure.caption))
-        return self.macro("figure", address, alternative, self.inline(figure.caption))
+    def address(self, figure: blocks.Figure) -> str:
+        if self.settings.output is None or not self.FIGURES_BESIDE:
+            return super().address(figure)
+        name = f"{self.settings.output.stem}-figure-{self.figures}.png"
+        self.files[name] = self.image(figure)
+        return quote(name)
 
 
 class GitHub(Markdown):

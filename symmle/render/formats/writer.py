@@ -32,6 +32,7 @@ class Writer(ABC):
     """Escapes text, prints formulas, and hands both to the macros of formats/<MACROS>.j2."""
 
     MACROS: ClassVar[str]
+    IMAGES: ClassVar[Literal["png", "svg"]] = "png"
     MEASURE: float = 38.0  # the width of a line, in the printer's unit
 
     def __init__(self, settings: Settings) -> None:
@@ -157,14 +158,16 @@ class Writer(ABC):
     def verbatim(self, lines: Sequence[str]) -> str:
         return self.macro("verbatim", lines)
 
-    @abstractmethod
-    def figure(self, figure: blocks.Figure) -> str: ...
+    def figure(self, figure: blocks.Figure) -> str:
+        alternative = self.escape(self.spoken(figure.caption))
+        return self.macro("figure", self.address(figure), alternative, self.inline(figure.caption))
 
-    def image(self, figure: blocks.Figure, kind: Literal["png", "svg"]) -> bytes:
+    def image(self, figure: blocks.Figure) -> bytes:
         from symmle.render.figures import image
 
-        return image(figure.record, kind, self.printer.style)
+        return image(figure.record, self.IMAGES, self.printer.style)
 
-    def embedded(self, figure: blocks.Figure, kind: Literal["png", "svg"]) -> str:
-        """The figure as a data URI."""
-        return f"data:{MEDIA[kind]};base64,{base64.b64encode(self.image(figure, kind)).decode()}"
+    def address(self, figure: blocks.Figure) -> str:
+        """Where the document finds the figure: by default in a data URI."""
+        data = base64.b64encode(self.image(figure)).decode()
+        return f"data:{MEDIA[self.IMAGES]};base64,{data}"
