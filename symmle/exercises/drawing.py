@@ -17,7 +17,7 @@ from symmle.notation import evaluate, sets
 from symmle.notation.rows import Floats, Rows
 from symmle.notation.tree import Node, Sym, substitute
 from symmle.numeric import simulate
-from symmle.problem.likelihood import values_of
+from symmle.problem.likelihood import observed_support
 from symmle.problem.records import Sample
 
 Choice = TypeVar("Choice")
@@ -153,10 +153,9 @@ def _middle(plan: Plan, design: Design, symbol: Sym) -> Node:
 
 
 def _interior(sample: Sample, point: Mapping[Sym, float | Floats], data: Floats) -> np.ndarray:
-    support = sample.support if sample.truncated is None else values_of(sample, sample.truncated)
     at = evaluate.Point({**point, sample.variable: data})
     inside = np.zeros(len(data), dtype=bool)
-    for hull in map(sets.ends, sets.pieces(support)):
+    for hull in map(sets.ends, sets.pieces(observed_support(sample))):
         inside |= evaluate.holds(sets.membership(sample.variable, sets.opened(hull)), at)
     return inside
 

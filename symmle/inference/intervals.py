@@ -10,6 +10,7 @@ from typing import Any
 
 from symmle.derive.names import hat
 from symmle.inference import radicals
+from symmle.inference.fit import Fit
 from symmle.inference.observed import Observed
 from symmle.notation import build as b
 from symmle.notation import sets
@@ -34,10 +35,15 @@ def _digits(value: float, error: float) -> Node:
     return b.rounded(value, min(max(4, finer), 12))
 
 
+def _quantile(fit: Fit, level: float) -> tuple[Sym, float, Domain]:
+    """The letter for the normal quantile, its value, and the domain that defines it."""
+    z, quantile = fit.letter("z", "c", "q"), NormalDist().inv_cdf((1 + level) / 2)
+    return z, quantile, fit.domain.define({z: _long(quantile)})
+
+
 def wald(observed: Observed, ranges: Mapping[Sym, Node], level: float) -> Step:
     fit = observed.fit
-    z, quantile = fit.letter("z", "c", "q"), NormalDist().inv_cdf((1 + level) / 2)
-    domain = fit.domain.define({z: _long(quantile)})
+    z, quantile, domain = _quantile(fit, level)
     facts: dict[str, Any] = {
         "percent": _percent(level),
         "z": z,
@@ -68,9 +74,7 @@ def wald(observed: Observed, ranges: Mapping[Sym, Node], level: float) -> Step:
 
 def likelihood_ratio(observed: Observed, level: float) -> Step:
     fit, task = observed.fit, observed.fit.task
-    z = fit.letter("z", "c", "q")
-    quantile = NormalDist().inv_cdf((1 + level) / 2)
-    domain = fit.domain.define({z: _long(quantile)})
+    z, quantile, domain = _quantile(fit, level)
     drop = b.div(b.power(z, 2), TWO)
     facts = {
         "percent": _percent(level),

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from symmle.errors import Error, ProblemError
 from symmle.notation import build, sets
 from symmle.notation.reading import Names
-from symmle.notation.tree import PI, ZERO, Moment, Node, Rel, Scope, Stat, Sym, substitute
+from symmle.notation.tree import PI, ZERO, Node, Rel, Scope, Stat, Sym
 from symmle.problem import columns, families
 from symmle.problem.entries import (
     check_keys,
@@ -27,13 +27,14 @@ from symmle.problem.entries import (
 )
 from symmle.problem.files import read_toml
 from symmle.problem.likelihood import each
-from symmle.problem.models import MODEL_KEYS, read_model, with_words
+from symmle.problem.models import MODEL_KEYS, read_model
 from symmle.problem.observations import Observations, counted, words_of
 from symmle.problem.presentation import read_notation, read_prose
 from symmle.problem.priors import read_priors
 from symmle.problem.quantities import Quantities
-from symmle.problem.records import Problem, Sample, Target
+from symmle.problem.records import Problem, Sample
 from symmle.problem.summaries import read_summary
+from symmle.problem.targets import read_target
 
 Entries = Mapping[str, Any]
 
@@ -52,11 +53,6 @@ KEYS = (
     *("sample", "notation"),
     *EXERCISE_KEYS,
 )
-
-_SUMMARIES: Mapping[str, Any] = {
-    **{name: name for name in ("mean", "variance", "sd", "median")},
-    "standard deviation": "sd",
-}
 
 
 def load(path: str | Path) -> Problem:
@@ -280,9 +276,8 @@ class _Declaration:
         with under("prior"):
             priors = read_priors(entries["prior"], quantities) if "prior" in entries else ()
         with under("estimate"):
-            targets = tuple(
-                self._target(item, samples) for item in listed(entries.get("estimate", []))
-            )
+            wanted = listed(entries.get("estimate", []))
+            targets = tuple(read_target(item, samples, quantities) for item in wanted)
         scopes = tuple(sample.scope for sample in samples)
         with under("notation"):
             names = replace(quantities.names(), scopes=scopes)
@@ -309,35 +304,6 @@ class _Declaration:
         )
         _check_all_occur(problem)
         return problem
-
-    def _target(self, item: object, samples: tuple[Sample, ...]) -> Target:
-        text = str(item)
-        if text.strip() in _SUMMARIES and Sym(text.strip()) not in self.quantities.roles:
-            if len(samples) != 1:
-                raise ProblemError(f"'{text}' needs a single model; write it in the parameters")
-            return Target(text, _SUMMARIES[text.strip()])
-        variables = [sample.variable for sample in samples]
-        capitals = {Sym(v.name.capitalize()): v for v in variables}
-        capitals = {c: v for c, v in capitals.items() if c not in self.quantities.roles}
-        names = self.quantities.names(*variables, *capitals)
-        for sample in samples:
-            names = with_words(names, sample)
-        with under(text=item):
-            node = substitute(formula(item, names), capitals)
-            expect_expression(node)
-            if stray := _outside_moments(node, variables):
-                raise ProblemError(
-                    f"{stray.name} can stand only inside P(...), E[...] or Var(...)",
-                    span=stray.span,
-                )
-        return Target(text, node)
-
-
-def _outside_moments(node: Node, variables: list[Sym]) -> Sym | None:
-    if isinstance(node, Sym) and node in variables:
-        return node
-    inside = () if isinstance(node, Moment) else node.children()
-    return next(filter(None, (_outside_moments(child, variables) for child in inside)), None)
 
 
 def _for_every_row(constraint: Node, samples: tuple[Sample, ...]) -> Node:

@@ -8,7 +8,7 @@ from symmle.errors import Unsolved
 from symmle.notation import build, sets
 from symmle.notation.calculus import derivative
 from symmle.notation.evaluate import over
-from symmle.notation.order import infinite
+from symmle.notation.order import NO_RANGES, Ranges, infinite
 from symmle.notation.tidy import tidy
 from symmle.notation.tree import (
     ONE,
@@ -60,12 +60,17 @@ def density_at(sample: Sample, value: Node) -> Node:
     return put(density, {sample.variable: value})
 
 
-def values_of(sample: Sample, condition: Node) -> Node:
+def values_of(sample: Sample, condition: Node, ranges: Ranges = NO_RANGES) -> Node:
     """The part of the support that meets a condition on the variable."""
-    values = sets.solve_for(condition, sample.variable)
+    values = sets.solve_for(condition, sample.variable, ranges)
     if values is None:
         raise Unsolved(f"a condition cannot be solved for {sample.variable.name}")
-    return sets.intersect(sample.support, values)
+    return sets.intersect(sample.support, values, ranges)
+
+
+def observed_support(sample: Sample) -> Node:
+    """The part of the support that truncation leaves."""
+    return sample.support if sample.truncated is None else values_of(sample, sample.truncated)
 
 
 def probability(sample: Sample, condition: Node) -> Node:

@@ -24,9 +24,7 @@ def domain_of(problem: Problem, general: bool = False) -> Domain:
 
 
 def _space(sample: Sample, general: bool) -> SampleSpace:
-    support = sample.support
-    if sample.truncated is not None:
-        support = likelihood.values_of(sample, sample.truncated)
+    support = likelihood.observed_support(sample)
     ranges = (support, *(covariate.range for covariate in sample.covariates))
     rows = None if general else sample.rows
     return SampleSpace(sample.scope, ranges, rows, likelihood.observed_density(sample))

@@ -12,7 +12,6 @@ from msgspec.structs import replace
 from symmle.derive import forms
 from symmle.derive.chains import shown
 from symmle.derive.names import fresh
-from symmle.errors import Unsolved
 from symmle.notation import build as b
 from symmle.notation import sets
 from symmle.notation.closed import MAX_WRITTEN_TERMS, Closed, closed_where, simplest
@@ -40,7 +39,7 @@ from symmle.notation.tree import (
     substitute,
     walk,
 )
-from symmle.problem.likelihood import density_at
+from symmle.problem.likelihood import density_at, values_of
 from symmle.problem.records import Problem, Sample
 from symmle.results.claims import Domain, Holds, SampleSpace
 from symmle.verify import accepted
@@ -130,10 +129,8 @@ class Law(Struct, frozen=True, eq=False, dict=True):
 
     def values(self, condition: Node) -> Node:
         """The part of the support that meets a condition on the variable."""
-        values = sets.solve_for(condition, self.sample.variable, self.ranges)
-        if values is None:
-            raise Unsolved(f"a condition cannot be solved for {self.sample.variable.name}")
-        return self._ordered(sets.intersect(self.countable, values, self.ranges))
+        listable = replace(self.sample, support=self.countable)
+        return self._ordered(values_of(listable, condition, self.ranges))
 
     def _ordered(self, node: Node) -> Node:
         """With each min(…) or max(…) of two ends replaced by the end that it certainly is."""
