@@ -74,7 +74,7 @@ def _news(run: Run, general: Run, steps: list[Step]) -> list[Step]:
     conditions = (unfolded(c, general.task.domain) for c in general.finding.conditions)
     covered = all(accepted(Holds(condition, run.task.domain)) for condition in conditions)
     if covered and run.task.objective == general.task.objective:
-        return steps[len(run.steps) :]
+        return [step for step in steps if step.kind == "conclusion"]
     said = {_content(step) for step in general.steps if step.kind == "likelihood"}
     return [step for step in steps if _content(step) not in said]
 

@@ -34,6 +34,7 @@ def test_algebra_that_the_data_do_not_change_is_shown_once():
     shown = notes(model="Normal(mean=mu, sd=sigma)", data=[1, 2, 6])
     assert "Differentiate" not in shown.partition("With the data")[2]
     assert "= 3" in shown.partition("With the data")[2]
+    assert "Hessian" not in shown.partition("With the data")[2]
 
 
 @pytest.mark.parametrize(
