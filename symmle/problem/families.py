@@ -22,7 +22,7 @@ from symmle.problem.substitution import put
 VARIABLE = Sym("x")
 
 _CALL = re.compile(
-    r"\s*(?:\w+\s*~\s*)?(?P<name>[^\W\d][\w -]*?)\s*\((?P<inside>.*)\)\s*", re.DOTALL
+    r"\s*(?:\w+\s*~\s*)?(?P<name>[^\W\d][\w -]*?)\s*[(\[](?P<inside>.*)[)\]]\s*", re.DOTALL
 )
 _KEYWORD = re.compile(r"\s*([^\W\d]\w*)\s*=(?!=)")
 

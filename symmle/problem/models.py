@@ -56,6 +56,11 @@ MODEL_KEYS = ("pmf", "pdf", "cdf", "model")
 MAX_CELLS = 5000
 
 _INTEGERS = Integers(Neg(INF), INF)
+_LEFT_SIDE = re.compile(
+    r"[\s$]*(?:\\displaystyle\s*)?(?P<side>(?:[fpFP]|\\?Pr)(?:_\\?\w+|_\{[^{}]*\})?"
+    r"\s*(?:\\left)?\([^()]*\)\s*=)(?!=)"
+)
+_INDEXED = re.compile(r"(?P<name>[^\W\d_])(?P<index>_i|_\{i\}|ᵢ)")
 
 
 def read_model(
@@ -86,7 +91,10 @@ def read_model(
             _check_agrees(sample, stated, splitter)
     with under(key, given):
         if not (sample.named or sample.table):
-            sample = _written(sample, key, formula(given, names), stated, splitter)
+            node = formula(
+                _bare(given, (variable, *own), names) if isinstance(given, str) else given, names
+            )
+            sample = _written(sample, key, node, stated, splitter)
     if "truncated" in entries:
         with under("truncated", entries["truncated"]):
             condition = formula(entries["truncated"], with_words(names, sample))
@@ -101,6 +109,21 @@ def read_model(
             splitter.conditions.append(build.rel(sample.support.low, "<", sample.support.high))
         quantities.require(splitter.conditions)
     return sample
+
+
+def _bare(text: str, columns: tuple[Sym, ...], names: Names) -> str:
+    """A model as books print it, without its f(x; θ) = and the i of xᵢ.
+
+    Blanks take their place, so that an error still points at the right character.
+    """
+    spans = [side.span("side")] if (side := _LEFT_SIDE.match(text)) else []
+    if not any(name.endswith("_i") for name in names.declared):
+        indexed = _INDEXED.finditer(text)
+        spans += [found.span("index") for found in indexed if Sym(found["name"]) in columns]
+    letters = list(text)
+    for start, end in spans:
+        letters[start:end] = " " * (end - start)
+    return "".join(letters)
 
 
 def with_words(names: Names, sample: Sample) -> Names:

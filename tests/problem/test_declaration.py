@@ -222,6 +222,25 @@ def test_a_name_is_spelled_without_the_signs_and_brackets_around_it(mean, names)
     assert [problem.spelled[symbol] for symbol in problem.unknowns] == names
 
 
+@pytest.mark.parametrize(
+    "pmf",
+    [
+        "f(x; p) = (p t)^x (1 - p t)^(1 - x)",
+        "P(X = x) = (p tᵢ)^xᵢ (1 - p tᵢ)^(1 - xᵢ)",
+        r"$\displaystyle p_{X}\left(x_i \mid p\right) = (p t_i)^{x_{i}} (1 - pt_i)^{1 - x_i}$",
+    ],
+)
+def test_a_model_may_keep_its_left_side_and_its_indices(pmf):
+    keys = {"support": "x in {0, 1}", "parameters": "0 < p < 1", "covariates": "0 < t < 1"}
+    bare = declare(keys | {"pmf": "(p t)^x (1 - p t)^(1 - x)"})
+    assert declare(keys | {"pmf": pmf}).samples[0].density == bare.samples[0].density
+
+
+@pytest.mark.parametrize("model", ["Uniform[0, theta]", "U(0, theta]"])
+def test_a_family_may_have_the_brackets_of_an_interval(model):
+    assert declare({"model": model}).samples == declare({"model": "Uniform(0, theta)"}).samples
+
+
 def test_a_story_keeps_prices_as_text():
     question = declare(COIN | {"question": r"Win $5 or $6 if $p > 1/2$, not $\input{a}$."}).question
     assert [part if isinstance(part, str) else plain(part) for part in question] == [
