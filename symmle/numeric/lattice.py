@@ -168,4 +168,4 @@ def _with_chosen(
     )
     escape = survey.escape and replace(survey.escape, path=tuple(map(whole, survey.escape.path)))
     ridge = survey.ridge and replace(survey.ridge, path=tuple(map(whole, survey.ridge.path)))
-    return Survey(best, others, escape, ridge, survey.starts)
+    return Survey(best, others, escape, ridge)

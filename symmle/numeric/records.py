@@ -88,7 +88,6 @@ class Survey(Struct, frozen=True):
     others: tuple[Summit, ...] = ()
     escape: Escape | None = None
     ridge: Ridge | None = None
-    starts: int = 0
 
     @property
     def outcome(self) -> Literal["unique", "many", "none"]:

@@ -76,10 +76,10 @@ def _merged(surveys: Sequence[Survey]) -> Survey:
     found: list[Found] = []
     for survey in surveys:
         found += filter(None, (survey.escape, survey.ridge, *survey.best, *survey.others))
-    return _ranked(found, sum(survey.starts for survey in surveys))
+    return _ranked(found)
 
 
-def _ranked(found: Sequence[Found], starts: int) -> Survey:
+def _ranked(found: Sequence[Found]) -> Survey:
     """The survey that these findings add up to."""
     summits: list[Summit] = []
     for summit in sorted((f for f in found if isinstance(f, Summit)), key=lambda s: -s.height):
@@ -91,12 +91,12 @@ def _ranked(found: Sequence[Found], starts: int) -> Survey:
     ridge = max((f for f in found if isinstance(f, Ridge)), key=lambda r: r.height, default=None)
     top = max((f.height for f in (*summits, ridge) if f), default=-math.inf)
     if escape and escape.supremum > top:
-        return Survey((), tuple(summits[:_MAX_OTHERS]), escape, None, starts)
+        return Survey((), tuple(summits[:_MAX_OTHERS]), escape)
     if ridge and ridge.height > top - 1e-7:
-        return Survey((), (), None, ridge, starts)
+        return Survey(ridge=ridge)
     best = [summit for summit in summits if top - summit.height <= 1e-11 + 1e-14 * abs(top)]
     others = summits[len(best) : len(best) + _MAX_OTHERS]
-    return Survey(tuple(sorted(best, key=lambda s: s.at)), tuple(others), starts=starts)
+    return Survey(tuple(sorted(best, key=lambda s: s.at)), tuple(others))
 
 
 def _continuous(objective: Objective) -> Survey:
@@ -110,21 +110,21 @@ def _continuous(objective: Objective) -> Survey:
     starts = Starts(surface)
     ascent = Ascent(surface, starts.reach)
     effort = int(np.clip(_WORK / surface.cost, 100, 2000))
-    climbers, tried = _explored(ascent, starts, effort)
+    climbers = _explored(ascent, starts, effort)
     escape = spike(ascent, full, starts, climbers.at[:8], climbers.heights[0], effort // 20)
     if many:
         ascent = Ascent(full, starts.reach)
         climbers = _on_all_rows(ascent, climbers)
     settle = Settler(ascent, starts.landmarks)
     if escape:
-        return _ranked([escape, *_local(settle, climbers)], tried)
+        return _ranked([escape, *_local(settle, climbers)])
     if any(map(difference, full.chart.walls)) and not settle.regular(climbers.take([0])):
         return _curved(full, full.chart.place(climbers.at[:8]).values)
-    return _ranked(_examined(settle, climbers), tried)
+    return _ranked(_examined(settle, climbers))
 
 
-def _explored(ascent: Ascent, starts: Starts, effort: int) -> tuple[Climbers, int]:
-    """The ends of all climbs, highest first, and their number."""
+def _explored(ascent: Ascent, starts: Starts, effort: int) -> Climbers:
+    """The ends of all climbs, highest first."""
     size = len(ascent.surface.chart.axes)
     count = int(np.clip(effort // (4 * size**2 + 16), 4, 24))
     points = starts.screened(effort, 2 * count if size == 1 else count)
@@ -134,11 +134,11 @@ def _explored(ascent: Ascent, starts: Starts, effort: int) -> tuple[Climbers, in
         raise _Impossible
     if size > 1:
         points[::2] = starts.swept(starts.swept(points[::2], 16), 16)
-    climbers, tried = ascent(points).ranked(), len(points)
+    climbers = ascent(points).ranked()
     for _ in range(_MAX_GENERATIONS if size > 1 else 0):
         before = climbers.heights[climbers.rounded], climbers.heights[0]
         points = starts.varied(climbers.at, 12, count)
-        climbers, tried = climbers.join(ascent(points)).ranked(), tried + count
+        climbers = climbers.join(ascent(points)).ranked()
         summits = climbers.heights[climbers.rounded]
         if climbers.heights[0] < before[1] + 1e-3 and len(summits) <= len(before[0]):
             break
@@ -146,7 +146,7 @@ def _explored(ascent: Ascent, starts: Starts, effort: int) -> tuple[Climbers, in
     if len(slow := np.flatnonzero(climbers.moving)[:2]):
         rest = np.setdiff1d(np.arange(len(climbers)), slow)
         climbers = climbers.take(rest).join(ascent(climbers.at[slow], rounds=60)).ranked()
-    return climbers, tried
+    return climbers
 
 
 def _on_all_rows(ascent: Ascent, climbers: Climbers) -> Climbers:
@@ -213,4 +213,4 @@ def _curved(surface: Surface, points: Floats | None = None) -> Survey:
     summits = list(on_walls(surface, conditions, points))
     if not summits:
         raise Unsolved("the numerical search found no maximum under the constraints")
-    return _ranked(summits, len(points))
+    return _ranked(summits)

@@ -17,7 +17,7 @@ from symmle.numeric.summit import Polisher
 Found = Summit | Escape | Ridge
 
 _RESTARTS = 4
-_WAY = np.array([0.3, 1.0, 2.0])
+_WAY = np.array([0.3, 1.0, 2.0])  # towards an end, in multiples of the coordinate's size
 
 
 def on_edges(ascent: Ascent, climber: Climbers) -> Climbers:
