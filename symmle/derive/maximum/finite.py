@@ -177,4 +177,8 @@ def _duel(task: Task, first: Node, second: Node) -> tuple[Node, Node, bool]:
         raise Undecided
     if total.op == "sum" and cut.has(total.scope.size):
         total, cut = Stat("mean", total.body, total.scope), task.tidy(b.div(cut, total.scope.size))
+    if not cut.leaves():
+        # A quotient of logarithms may be a plain fraction, as ln 3/ln 9 is.
+        near = Fraction(heights.measured(cut, cut, cut, task).value).limit_denominator(1000)
+        cut = b.number(near) if task.sign(b.sub(cut, b.number(near))) is Sign.ZERO else cut
     return total, cut, direction is Sign.POSITIVE

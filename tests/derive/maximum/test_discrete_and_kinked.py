@@ -174,6 +174,10 @@ def test_maximizers(name):
         ({**NORMAL, "parameters": "mu integer"}, "floor((2*mean(x) + 1)/2)"),
         ({**NORMAL, "parameters": "mu in {-1, 1}"}, "cases(-1 if sum(x) <= 0; 1 otherwise)"),
         ({**NORMAL, "prior": "exp(-|mu|)"}, "max((sum(x) - 1)/n, 0) + min((sum(x) + 1)/n, 0)"),
+        (
+            {"model": "Bernoulli(p)", "parameters": "p in {1/4, 3/4}"},
+            "cases(1/4 if mean(x) <= 1/2; 3/4 otherwise)",
+        ),
         (SIZE, None),
         (TRIANGLE, None),
     ],
