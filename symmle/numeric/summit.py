@@ -71,15 +71,13 @@ class Polisher:
         pinned = np.flatnonzero(np.isinf(at)).tolist()
         return {chart.axes[i].symbol: chart.end(at, i, bool(at[i] > 0)) for i in pinned}
 
-    def newton(
-        self, edges: Mapping[Sym, Node], base: Evaluator, walls: Sequence[Node] = ()
-    ) -> Newton:
-        key = (tuple(edges.items()), base, tuple(walls))
+    def newton(self, edges: Mapping[Sym, Node], base: Evaluator) -> Newton:
+        key = (tuple(edges.items()), base)
         if key not in self._newtons:
             chart = self.surface.chart
             fixed = {symbol: end for symbol, end in edges.items() if not end.has(*chart.unknowns)}
             moving = {s: end for s, end in {**chart.tied, **edges}.items() if s not in fixed}
-            zeros = [*(build.sub(symbol, end) for symbol, end in moving.items()), *walls]
+            zeros = [build.sub(symbol, end) for symbol, end in moving.items()]
             self._newtons[key] = Newton(self.surface.objective, base, fixed, zeros)
         return self._newtons[key]
 
