@@ -34,7 +34,14 @@ def test_algebra_that_the_data_do_not_change_is_shown_once():
     shown = notes(model="Normal(mean=mu, sd=sigma)", data=[1, 2, 6])
     assert "Differentiate" not in shown.partition("With the data")[2]
     assert "= 3" in shown.partition("With the data")[2]
-    assert "Hessian" not in shown.partition("With the data")[2]
+
+
+def test_the_data_lead_straight_to_the_conclusion():
+    keys = {"model": "Normal(mean=mu, variance=v)", "data": [1, 2, 6]}
+    assert "maximum/hessian" in [step.rule for step in symmle.derive(keys).steps]
+    steps = symmle.derive(keys, style="notes").steps
+    rules = [step.rule for step in steps if step.kind == "data"]
+    assert rules == ["notes/data", "conclusion/unique"]
 
 
 @pytest.mark.parametrize(

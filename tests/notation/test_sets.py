@@ -6,7 +6,7 @@ import pytest
 from symmle.notation import evaluate, sets
 from symmle.notation.printing import plain
 from symmle.notation.reading import Names, read
-from symmle.notation.tree import POSITIVE, Sym
+from symmle.notation.tree import INF, ONE, POSITIVE, Integers, Neg, Sym
 
 X, THETA = Sym("x"), Sym("theta")
 NAMES = Names((X, THETA))
@@ -71,3 +71,23 @@ def test_random_conditions_hold_exactly_on_their_sets():
         )
         inside = evaluate.holds(sets.membership(X, solved(text)), point)
         assert (inside == evaluate.holds(read(text, NAMES), point)).all(), text
+
+
+@pytest.mark.parametrize(
+    "text", ["0 < x <= 2", "x < 0 or x = 1", "x in {1, 3}", "x in {-4, -2, ..., 6}", "x in [0, 1)"]
+)
+def test_a_negation_holds_exactly_where_the_condition_fails(text):
+    condition, point = read(text, NAMES), evaluate.Point({X: np.arange(-40, 41) / 4})
+    opposite = evaluate.holds(sets.negation(condition), point)
+    assert (opposite != evaluate.holds(condition, point)).all()
+
+
+def test_a_part_is_taken_out_of_a_set():
+    rest = sets.without(solved("0 <= x < 5"), solved("1 < x <= 2"))
+    assert plain(sets.membership(X, rest)) == "0 <= x <= 1 or 2 < x < 5"
+
+
+def test_a_sum_runs_over_every_second_integer_down_to_minus_infinity():
+    # 2 + 1/2 + 1/8 + ... = 8/3
+    total = evaluate.over(read("2^x", NAMES), X, Integers(Neg(INF), ONE, 2))
+    assert evaluate.value(total) == pytest.approx(8 / 3)
