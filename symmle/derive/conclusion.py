@@ -17,6 +17,7 @@ from symmle.derive.task import Finding, Task
 from symmle.derive.values import (
     approximation,
     close_value,
+    decimals,
     exact_value,
     quantities,
     short_number,
@@ -78,10 +79,10 @@ class Conclusion:
         return unfolded(shown[unknown], self.domain(shown), self.known)
 
     def _exact(self, value: Node, domain: Domain) -> Node | None:
-        exact = exact_value(value, domain)
         # Beside long decimals, a short number is an end of a range.
-        if not self.finding.exact and short_number(value, domain) is None:
+        if not self.finding.exact and (value.leaves() or short_number(value, domain) is None):
             return None
+        exact = exact_value(value, domain)
         if exact.leaves() or size(exact) > _MAX_EXACT:
             return None
         number = b.literal(exact)
@@ -177,20 +178,20 @@ class Conclusion:
             return Holds(chain([*lines, value][: max(2, len(lines))], "full"), domain)
         exact = self._exact(value, domain)
         if exact is not None and _is_readable(exact):
-            decimals = approximation(exact, domain)
+            ending = approximation(exact, domain)
             # 2.2 is exact as it stands, and 11/5 would only hide an observation.
-            plain = decimals and decimals[0][0] == "=" and _is_decimal(value, domain)
+            plain = ending and ending[0][0] == "=" and _is_decimal(value, domain)
             lines += [] if plain else [exact]
         else:
-            digits = 4 if self.finding.exact else 10
-            decimals = [("~=", b.rounded(close_value(value, domain) or 0, digits))]
-        return Holds(chain(lines, "full", *decimals), domain)
+            ending = decimals(value, domain, 4 if self.finding.exact else 10)
+        return Holds(chain(lines, "full", *ending), domain)
 
     def _values(self, point: Mapping[Sym, Node], domain: Domain) -> list[Holds]:
         """The statistics that the formulas need."""
         parts = dict.fromkeys(p for value in point.values() for p in quantities(value, domain))
         wanted = [p for p in parts if p not in self.known and getattr(p, "accent", None) != "hat"]
-        links = [(part, approximation(part, domain, 6)) for part in wanted]
+        hats = [hat(unknown) for unknown in point if not self.finding.exact]
+        links = [(p, (decimals if p.has(*hats) else approximation)(p, domain, 6)) for p in wanted]
         bare = len(point) == 1 and set(wanted) == set(point.values())
         return [Holds(chain([p], "full", *link), domain) for p, link in links if link and not bare]
 

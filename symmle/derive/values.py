@@ -41,6 +41,11 @@ def rational(node: Node, domain: Domain) -> Fraction | None:
 
 def close_value(node: Node, domain: Domain) -> Fraction | None:
     """The value to `DIGITS` digits; None unless it is one finite number."""
+    value = _decimal_value(node, domain)
+    return None if value is None else Fraction(value)
+
+
+def _decimal_value(node: Node, domain: Domain) -> Decimal | None:
     # The rows of a large file are floats, so there are no more digits to be had.
     large = any(space.rows and space.rows.exact is None for space in domain.samples)
     try:
@@ -49,7 +54,7 @@ def close_value(node: Node, domain: Domain) -> Fraction | None:
         )
     except Unsolved:
         return None
-    return Fraction(value) if value.is_finite() else None
+    return value if value.is_finite() else None
 
 
 def short_number(node: Node, domain: Domain) -> Node | None:
@@ -89,5 +94,10 @@ def approximation(node: Node, domain: Domain, digits: int = 4) -> list[tuple[Rel
         return [] if shown == node else [("=", shown)]
     if value is not None and value.denominator == 1:
         return [] if b.number(value) == node else [("=", b.number(value))]
-    value = close_value(node, domain) if value is None else value
+    return decimals(node, domain, digits)
+
+
+def decimals(node: Node, domain: Domain, digits: int) -> list[tuple[Relation, Node]]:
+    """The link `≈ 0.6268`, with no attempt at an exact value."""
+    value = _decimal_value(node, domain)
     return [] if value is None else [("~=", b.rounded(value, digits))]

@@ -16,8 +16,8 @@ from symmle.derive.maximum import (
     unions,
 )
 from symmle.derive.task import Finding, Task
+from symmle.notation.sets import is_equation
 from symmle.notation.tree import Node
-from symmle.verify.cloud import is_equation
 
 _CLOSED_FORMS = (finite.maximize, integer.maximize, smooth.maximize, kinks.maximize)
 

@@ -17,7 +17,7 @@ from symmle.errors import ProblemError
 from symmle.notation import build as b
 from symmle.notation.rational import is_zero, together
 from symmle.notation.tidy import size
-from symmle.notation.tree import Fn, Neg, Node, Stat, Sym, substitute, walk
+from symmle.notation.tree import Add, Div, Fn, Neg, Node, Stat, Sym, substitute, walk
 from symmle.results.claims import Given
 from symmle.results.steps import Step
 from symmle.verify.signs import Sign
@@ -228,12 +228,20 @@ def _simplified(node: Node, task: Task) -> Node:
     for term in b.terms(expanded(task.tidy(map_sums(node, gathered)), task.unknowns, task.domain)):
         forms = [term, tidy(term), simplest(term, task.domain, task.unknowns)]
         terms.append(min(forms, key=lambda form: size(form) + 3 * len(statistics(form))))
-    # Terms without a logarithm often add up to a constant.
-    plain = [term for term in terms if not any(b.argument(part, "log") for part in walk(term))]
-    if len(plain) > 1 and size(total := together(b.add(*plain))) < size(plain[0]):
-        terms = [total if term is plain[0] else term for term in terms if term not in plain[1:]]
-    collected = b.terms(task.tidy.collect(b.add(*terms)))
+    # Terms over a common bracket often add up to something plain.
+    over = [term for term in terms if _is_over_a_bracket(term)]
+    if len(over) > 1:
+        total = task.tidy.expand(together(b.add(*over), task.unknowns))
+        if size(total) < size(over[0]):
+            terms = [total if term is over[0] else term for term in terms if term not in over[1:]]
+    whole = b.add(*terms)
+    forms = [task.tidy.collect(form) for form in (whole, task.tidy.expand(whole, task.unknowns))]
+    collected = b.terms(min(forms, key=size))
     return b.add(*(leading(oriented(t, task.domain, task.unknowns)) for t in collected))
+
+
+def _is_over_a_bracket(term: Node) -> bool:
+    return any(isinstance(part, Div) and isinstance(part.bottom, Add) for part in walk(term))
 
 
 def _gathered(node: Node, task: Task) -> Node:

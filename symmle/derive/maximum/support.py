@@ -27,6 +27,7 @@ from symmle.notation.tree import (
     Neg,
     Node,
     Rel,
+    Relation,
     Stat,
 )
 from symmle.problem.likelihood import has_exact
@@ -87,8 +88,13 @@ def _nonempty(task: Task, values: Node) -> list[Node]:
     hull = sets.ends(values)
     if infinite(hull.low) or infinite(hull.high) or not hull.has(*task.fixed):
         return []
-    condition = b.rel(hull.low, "<" if hull.low_open or hull.high_open else "<=", hull.high)
-    return [] if proves(condition, task.domain) else [condition]
+    lows, highs = (
+        end.children() if b.argument(end, name) else (end,)
+        for end, name in ((hull.low, "max"), (hull.high, "min"))
+    )
+    relation: Relation = "<" if hull.low_open or hull.high_open else "<="
+    conditions = (b.rel(low, relation, high) for low in lows for high in highs)
+    return [condition for condition in conditions if not proves(condition, task.domain)]
 
 
 def _unbounded(domain: Domain) -> Domain:
