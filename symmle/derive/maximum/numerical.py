@@ -9,10 +9,12 @@ from symmle.derive.maximum.numerical_concavity import concavity
 from symmle.derive.maximum.numerical_newton import curvature, iterations
 from symmle.derive.maximum.numerical_paths import escape, ridge
 from symmle.derive.maximum.numerical_setting import Setting
+from symmle.derive.names import fresh
 from symmle.derive.score import slope
 from symmle.derive.task import Finding, Task
 from symmle.derive.values import exact_value
 from symmle.notation import build as b
+from symmle.notation.calculus import derivative
 from symmle.notation.tree import ZERO, Node, Rel, Sym, substitute
 from symmle.numeric.records import Summit, Survey
 from symmle.numeric.search import maximize as search
@@ -123,6 +125,7 @@ def _located(setting: Setting, summit: Summit) -> Step:
         "head": task.head,
         "edges": [*map(Given, summit.edges)],
         "constraints": [*map(Given, setting.constrained)],
+        "lagrange": [] if summit.edges else _lagrange(setting),
         "smooth": summit.smooth,
         "level": summit.smooth and 0 < len(pinned) == len(summit.edges) and not setting.constrained,
         "free": [unknown for unknown in task.unknowns if unknown not in pinned],
@@ -132,6 +135,20 @@ def _located(setting: Setting, summit: Summit) -> Step:
         "checked": [claim for _, claim in slopes],
     }
     return Step("solution", "numerical/located", facts)
+
+
+def _lagrange(setting: Setting) -> list[Given]:
+    """The gradient as a combination of the gradients of the constraints."""
+    task, taken = setting.task, list[Node](setting.task.domain.definitions)
+    gaps: dict[Sym, Node] = {}
+    for constraint in setting.constrained:
+        multiplier = fresh(task.problem, "lambda", "mu", "nu", taken=[*taken, *gaps])
+        gaps[multiplier] = b.sub(*constraint.children())
+    lines = []
+    for unknown, score in setting.scores.items() if gaps else ():
+        terms = (task.tidy(b.mul(name, derivative(gap, unknown))) for name, gap in gaps.items())
+        lines.append(Given(b.equal(score, b.add(*terms))))
+    return lines
 
 
 def _searched(setting: Setting, survey: Survey) -> Step:

@@ -91,6 +91,13 @@ def test_a_range_with_a_gap():
     assert found["exact"] == {"t": "-2/3"}
 
 
+def test_a_curved_constraint_shows_lagranges_equations():
+    ranges = ["a real", "b real", "a^2 + b^2 = 1"]
+    found, _, text = derived(likelihood="exp(3a + 4b)", parameters=ranges)
+    assert found["values"] == pytest.approx({"a": 0.6, "b": 0.8}, rel=1e-12)
+    assert "3 = 2λa, 4 = 2λb." in text
+
+
 def test_separation_is_shown_by_rising_values():
     found, facts, _ = derived(**LOGIT, data={"t": [1, 2, 3, 3, 5], "y": [0, 0, 0, 1, 1]})
     heights = column(facts["escape"]["path"], -1)
