@@ -12,8 +12,7 @@ from numpy.typing import NDArray
 
 from symmle.homework.trials import Trials, closed, hat
 from symmle.notation import build
-from symmle.notation.evaluate import Evaluator, Point
-from symmle.notation.evaluate.algebra import HOLDS
+from symmle.notation.evaluate import HOLDS, Evaluator, Point
 from symmle.notation.rows import Floats, Rows
 from symmle.notation.tree import (
     Add,
@@ -206,7 +205,9 @@ class Bench:
     def is_multiple(self, left: Node, right: Node) -> bool:
         """Whether the two differ by a factor that is free of the parameters."""
         return self.gap(log_size(left), log_size(right)) is not None and self.is_constant(
-            np.where(ratio := np.sign(self.values(left) * self.values(right)), ratio, np.nan)
+            np.where(
+                ratio := np.sign(self.values(left)) * np.sign(self.values(right)), ratio, np.nan
+            )
         )
 
     def slack(self, nodes: Iterable[Node], at: Evaluator, roughly: bool = False) -> Floats | float:

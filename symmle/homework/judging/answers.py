@@ -19,9 +19,9 @@ from symmle.homework.meaning.resolving import Meaning
 from symmle.homework.reading import cues
 from symmle.homework.trials import trials_of
 from symmle.notation import build
+from symmle.notation.sets import is_equation
 from symmle.notation.tree import Fn, Node, Stat, Sym, substitute, walk
 from symmle.problem import general
-from symmle.verify.cloud import is_equation
 
 _MEANINGS = 60
 _SEARCHED = 3

@@ -16,7 +16,7 @@ from symmle.homework.meaning.glossary import Glossary
 from symmle.homework.meaning.terms import Term
 from symmle.homework.reading import cues
 from symmle.homework.reading.statements import Side, Statement
-from symmle.notation.evaluate.algebra import HOLDS
+from symmle.notation.evaluate import HOLDS
 from symmle.notation.reading import Names
 from symmle.notation.tree import (
     ZERO,

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from symmle.homework.bench import Bench, Mask, everywhere
 from symmle.homework.judging.chains import Link, Outcome, passed
 from symmle.notation import build
-from symmle.notation.evaluate.algebra import HOLDS
+from symmle.notation.evaluate import HOLDS
 from symmle.notation.tree import Logic, Node, Obs, Rel, Stat, substitute, walk
 
 

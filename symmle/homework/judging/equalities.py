@@ -25,6 +25,8 @@ def equality(link: Link, left: Meaning, right: Meaning, equations: Equations) ->
     glossary, bench, chain = equations.glossary, equations.bench, link.chain
     if outcome := identity(link, glossary):
         return outcome
+    if bench.impossible.any() and bench.same(left.node, right.node):
+        return _false_identity(link, left, right, glossary)  # only its indicator is wrong
     if link.is_zero and chain.quantity and chain.quantity.is_objective and chain.order == 1:
         # A derivative of what is maximized may always be set to zero, root or no root.
         return replace(passed(left, right), stage="solution")

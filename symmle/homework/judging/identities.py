@@ -15,7 +15,7 @@ from symmle.homework.meaning.quantities import Quantity
 from symmle.homework.meaning.resolving import Meaning
 from symmle.homework.reading import cues
 from symmle.notation import build
-from symmle.notation.evaluate.algebra import choices
+from symmle.notation.evaluate import choices
 from symmle.notation.tree import Cases, Finite, Node, substitute, walk
 from symmle.results.feedback import Note
 
@@ -109,7 +109,7 @@ def _up_to_constant(
         return None
     if not _gates_agree(left.node, right.node, link, bench):
         return None
-    if left.loose or right.loose or _allows_any_constant(link, bench):
+    if left.loose or right.loose or _allows_any_constant(link):
         is_proportional = _is_proportional(left.node, right.node, quantity, link, bench)
         return passed(left, right) if is_proportional else None
     if quantity is None or not (quantity.is_objective or quantity.base == "prior"):
@@ -117,21 +117,22 @@ def _up_to_constant(
     if quantity is None or quantity.by or not _may_drop_from(left, link, glossary):
         return None
     whole, kept = (x if quantity.log else log_size(x) for x in (left.node, right.node))
-    if not quantity.log and (bench.values(left.node) * bench.values(right.node) < 0).any():
+    if not quantity.log and not _keeps_sign(left.node, right.node, bench):
         return None
     is_habit = is_dropped(whole, kept, bench) or _restores(whole, kept, quantity, glossary)
     return passed(left, right, "dropped-constant") if is_habit else None
 
 
-def _allows_any_constant(link: Link, bench: Bench) -> bool:
+def _allows_any_constant(link: Link) -> bool:
     """Whether the writer says so, or the problem leaves the constant open."""
     if link.relation == "propto" or cues.UP_TO_A_CONSTANT.search(link.statement.around):
         return True
     quantity = link.chain.quantity
-    if quantity is None or quantity.by:
-        return False
-    is_unnormalized = any(prior.named is None for prior in bench.problem.priors)
-    return quantity.base == "posterior" or (quantity.base == "prior" and is_unnormalized)
+    return quantity is not None and quantity.base == "posterior" and not quantity.by
+
+
+def _keeps_sign(left: Node, right: Node, bench: Bench) -> bool:
+    return not (np.sign(bench.values(left)) * np.sign(bench.values(right)) < 0).any()
 
 
 def _restores(whole: Node, kept: Node, quantity: Quantity, glossary: Glossary) -> bool:
@@ -154,7 +155,7 @@ def _is_proportional(
     if not is_product and not (quantity and quantity.by) and bench.gap(left, right) is not None:
         return True
     if bench.is_multiple(left, right):
-        keeps_sign = not (bench.values(left) * bench.values(right) < 0).any()
+        keeps_sign = _keeps_sign(left, right, bench)
         return keeps_sign and (link.relation == "propto" or not (quantity and quantity.log))
     if is_product or link.relation != "propto":
         return False

@@ -53,7 +53,10 @@ def is_tried(link: Link, symbol: Sym, values: list[Node], bench: Bench) -> bool:
         return False
     allowed = next(q.range for q in bench.problem.parameters if q.symbol == symbol)
     hull = sets.ends(allowed)
-    if all(bench.same(value, hull.low) or bench.same(value, hull.high) for value in values):
+    is_discussed = bool(statement.around.strip()) or link.introduces
+    if is_discussed and all(
+        any(bench.same(x, end) for end in (hull.low, hull.high)) for x in values
+    ):
         return True
     is_listed = isinstance(allowed, Finite) or (sets.is_discrete(allowed) and len(values) > 1)
     return is_number and bool(is_listed or is_cued or link.introduces)

@@ -10,8 +10,8 @@ from symmle.homework.meaning.quantities import Quantities, Quantity, Version
 from symmle.homework.trials import closed
 from symmle.notation import build
 from symmle.notation.evaluate import over
+from symmle.notation.sets import is_equation
 from symmle.notation.tree import ONE, TWO, ZERO, Div, Neg, Node, Stat, Sym, substitute
-from symmle.verify.cloud import is_equation
 
 _LIKELIHOOD, _LOG = Quantity("likelihood"), Quantity("likelihood", log=True)
 _USUAL = {

@@ -13,6 +13,7 @@ from symmle.homework.constants import kernel
 from symmle.homework.trials import closed
 from symmle.notation import build
 from symmle.notation.calculus import derivative
+from symmle.notation.evaluate import over
 from symmle.notation.tree import INF, ONE, ZERO, Cases, Neg, Node, Sym
 from symmle.problem import likelihood
 from symmle.results.feedback import Stage
@@ -107,6 +108,9 @@ class Quantities:
         found = [self._believed(quantity)]
         if (true := self.truth(quantity)) is not None:
             found.append(Version(true))
+        for prior in self.bench.problem.priors if quantity == Quantity("prior") else ():
+            total = closed(over(prior.density, prior.parameter, prior.support), self.bench.problem)
+            found.append(Version(build.div(prior.density, total)))
         if true and quantity.is_objective and not quantity.by and self.gate:
             found.append(Version(Cases((true,), (self.gate,), Neg(INF) if quantity.log else ZERO)))
         if quantity.is_objective and quantity.by and not quantity.log:

@@ -22,7 +22,7 @@ _PLAIN = [
     (rf"(\\leq?|[<≤]){_SPACE}(\w)_1,(?:\s*\2_2,)?\s*{_DOTS},\s*\2_n", r"\1 \2_i"),
     (r"^\s*(?:\\[a-z]+\{MLE\}|MLE)\s*\(([^()]+)\)\s*$", r"\\hat{\1}"),
     (rf"(?<=\d){_SPACE}(?:\\(?:mathrm|text|si|unit)\{{(?!e\}})[^{{}}]*\}}|\b{_UNITS}){_PER}$", ""),
-    (r"\\text\{\s*(?:o\.?/?w\.?|if not)\s*\}", r"\\text{otherwise}"),
+    (r"\\text\{\s*if not\s*\}", r"\\text{otherwise}"),
 ]
 # Each of these gives one more reading.
 _POSSIBLE = [

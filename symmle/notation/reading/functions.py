@@ -222,7 +222,8 @@ def read_indicator(run: Run) -> Node | None:
         ):
             run.take()  # the (x) of 1_{x > 0}(x)
         return Call("indicator", (condition,))
-    if not lowered or run.peek(3).kind != "group" or phrase.kind != "list":
+    is_set = phrase.kind == "list" or spelling(group)[:1] in ("R", "N", "Z")
+    if not lowered or run.peek(3).kind != "group" or not is_set:
         return None
     values = read_set(run.reader, inside(group) if group.text == "{}" else group)
     run.at += 3

@@ -60,7 +60,8 @@ def _punctuate(tokens: list[Piece]) -> list[Piece]:
     piecewise = any(token.kind == "BREAK" and token.text == "when" for token in tokens)
     for token, after in zip(tokens, [*tokens[1:], None], strict=False):
         ends_row = after is None or after.kind == "BREAK" or after.text == "cases"
-        if token.kind in ("STOP", "SEPARATOR") and ends_row:
+        starts_cell = bool(kept) and kept[-1].kind == "BREAK"
+        if token.kind in ("STOP", "SEPARATOR") and (ends_row or starts_cell):
             continue
         if token.kind == "STOP":
             token = replace(token, kind="SIGN", text="*")

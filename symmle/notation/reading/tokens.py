@@ -36,6 +36,7 @@ _SIGNS = sorted((sign for sign in known.SIGNS if not sign[1:].isalpha()), key=le
 _TOKEN = re.compile(
     rf"""(?P<space>(?:\\?\s|[\u200b-\u200d\u2060-\u2064\ufeff]|\{{\}})+)
     |(?P<number>(?:[0-9]+(?:(?:\{{,\}}|\\,)[0-9]{{3}})*(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
+    |(?P<otherwise>\bo[./]w\b\.?)
     |(?P<word>[A-Za-z]+)
     |(?P<environment>\\(?:begin|end)\s*\{{(?P<name>[A-Za-z*]+)\}}(?:(?<=array\}})\s*\{{[^{{}}]*\}})?)
     |(?P<row>\\\\(?:\[[-0-9. ]+[a-z]{{2}}\])?)
@@ -112,6 +113,16 @@ class _Scanner:
                 self.add("OPEN", "{", start, start)
                 self.scan(unicodedata.normalize("NFKC", word), start)
                 self.add("CLOSE", "}", end, end)
+            elif word == "{" and before == r"\cases":
+                self.braces.append(before)
+                self.environment("cases", True, start, end)
+            elif word == "}" and self.braces[-1:] == [r"\cases"]:
+                self.braces.pop()
+                self.environment("cases", False, start, end)
+            elif word == r"\cases":
+                self.command = word
+            elif kind == "otherwise":
+                self.add(*known.KEYWORDS[kind], start, end)
             elif word in known.ANNOTATIONS:
                 at = argument_end(text, at)
                 self.command = r"\mathrm" if word.endswith(("set", "rel", "color")) else ""
@@ -165,9 +176,14 @@ class _Scanner:
             start = end
 
     def environment(self, name: str, begins: bool, start: int, end: int) -> None:
-        if name in known.TABLES:
-            self.add("OPEN" if begins else "CLOSE", known.TABLES[name], start, end)
-        self.environments = [*self.environments, name] if begins else self.environments[:-1]
+        if begins:
+            # A matrix behind a lone brace is how some editors write cases.
+            is_braced = name in known.TABLES and self.follows("\\{")
+            self.environments.append("cases" if is_braced else name)
+        if self.environments[-1:] and (table := known.TABLES.get(self.environments[-1])):
+            self.add("OPEN" if begins else "CLOSE", table, start, end)
+        if not begins:
+            self.environments = self.environments[:-1]
 
     def sign(self, sign: str, before: str, start: int, end: int) -> None:
         if sign == "{":
