@@ -9,11 +9,15 @@ import numpy as np
 
 from symmle.errors import Unsolved
 from symmle.notation import build as b
+from symmle.notation.evaluate import precise, value
+from symmle.notation.rows import Floats
 from symmle.notation.tree import ONE, ZERO, Matrix, Node, Sym
+from symmle.numeric.surface import needs_quadrature
 from symmle.results.claims import Domain
-from symmle.verify.domains import constant
+from symmle.verify.domains import point_of
 
 _NOISE = 1e-10
+_DIGITS = 15
 
 Square = list[list[Node]]
 
@@ -36,13 +40,26 @@ def written(square: Square) -> Node:
     return Matrix(entries, len(square)) if len(square) > 1 else entries[0]
 
 
+def evaluated(square: Square, domain: Domain) -> Floats:
+    """The entries as numbers. Floats would lose digits where the terms of an entry cancel."""
+    point = point_of(domain)
+    entries = {entry for row in square for entry in row}
+    found = {
+        entry: float(
+            value(entry, point) if needs_quadrature(entry) else precise(entry, point, _DIGITS)
+        )
+        for entry in entries
+    }
+    return np.array([[found[entry] for entry in row] for row in square])
+
+
 def decimals(square: Square, domain: Domain) -> Node:
     """The entries rounded. One that is only rounding error beside the diagonal is 0."""
-    values = np.array([[constant(entry, domain) for entry in row] for row in square])
+    values = evaluated(square, domain)
     if not np.isfinite(values).all():
         raise Unsolved("an entry of the information has no value")
     values[values**2 < _NOISE**2 * np.abs(np.outer(*[values.diagonal()] * 2))] = 0
-    return written([[b.rounded(value) for value in row] for row in values.tolist()])
+    return written([[b.rounded(entry) for entry in row] for row in values.tolist()])
 
 
 def inverse_entry(square: Square, row: int, column: int) -> Node:

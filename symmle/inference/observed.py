@@ -111,7 +111,7 @@ def _negated_slope(task: Task, node: Node, by: Sym) -> Node:
 
 
 def _covariance(fit: Fit, fitted: Square, scores: list[Node]) -> Floats:
-    information = np.array([[constant(entry, fit.domain) for entry in row] for row in fitted])
+    information = matrices.evaluated(fitted, fit.domain)
     if not (np.isfinite(information).all() and (information.diagonal() > 0).all()):
         raise Irregular("flat")
     scale = np.outer(*[information.diagonal() ** -0.5] * 2)

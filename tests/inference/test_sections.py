@@ -34,6 +34,14 @@ def ends(table):
     ("keys", "expected"),
     [
         (COIN, {"theta": math.sqrt(0.021)}),
+        (
+            # Far from 0, the terms of the second derivatives cancel. The errors are mpmath's.
+            {
+                "model": "Logistic(location=m, scale=s)",
+                "data": [1000000.1, 1000000.4, 999999.8, 1000001.2, 1000000.3],
+            },
+            {"m": 0.202020935286, "s": 0.100483717961},
+        ),
         ({"model": "Exponential(mean=a)", "data": [1, 3, "x > 4"]}, {"a": 4 / math.sqrt(2)}),
         (
             {"model": "Poisson(a t)", "covariates": "t > 0", "data": {"x": [3, 6], "t": [1, 5]}},
