@@ -43,14 +43,11 @@ def written(square: Square) -> Node:
 def evaluated(square: Square, domain: Domain) -> Floats:
     """The entries as numbers. Floats would lose digits where the terms of an entry cancel."""
     point = point_of(domain)
-    entries = {entry for row in square for entry in row}
     found = {
-        entry: float(
-            value(entry, point) if needs_quadrature(entry) else precise(entry, point, _DIGITS)
-        )
-        for entry in entries
+        entry: value(entry, point) if needs_quadrature(entry) else precise(entry, point, _DIGITS)
+        for entry in {entry for row in square for entry in row}
     }
-    return np.array([[found[entry] for entry in row] for row in square])
+    return np.array([[float(found[entry]) for entry in row] for row in square])
 
 
 def decimals(square: Square, domain: Domain) -> Node:
