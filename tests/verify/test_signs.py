@@ -278,3 +278,9 @@ def check_random_limit(seed):
 
 def test_values_move_towards_a_limit():
     assert sum(map(check_random_limit, range(150))) > 70
+
+
+def test_clustered_roots_are_no_obstacle():
+    # The twelve roots lie within 10⁻³⁹ of t = 3.
+    assert sign(read("(t - 3)^12 + 2/10^480", NAMES), domain("t: t > 4")) is Sign.POSITIVE
+    assert sign(read("(t - 3)^12 - 2/10^480", NAMES), domain(POSITIVE)) is Sign.ANY
