@@ -180,6 +180,22 @@ class Clause:
             with suppress(Unsolved):
                 if not all(each and is_wide(each, self.glossary.bench) for each in run):
                     return run
+        return self._case()
+
+    def _case(self) -> list[Node | None]:
+        """The condition on the data that a sentence just before sets up: "Case 2: x̄ < 0."."""
+        clause = self.previous
+        for _ in range(_RUN):
+            if clause is None or clause.statement.sentence < self.statement.sentence - 2:
+                break
+            is_alone = clause.relations and not (clause.earlier or clause.later)
+            if is_alone and cues.CASE.search(clause.statement.lead):
+                condition = clause.resolved()
+                bench = self.glossary.bench
+                return (
+                    [condition] if condition and not bench.varies(bench.unhatted(condition)) else []
+                )
+            clause = clause.previous
         return []
 
     def explanations(self) -> Iterator[Clause]:

@@ -19,6 +19,7 @@ _USUAL = {
     **dict.fromkeys(["l", "ell", "LL", "ll", "loglik", "LogLik", "logLik"], _LOG),
     **dict.fromkeys(["nll", "NLL"], Quantity("likelihood", True, Neg(ONE))),
     **dict.fromkeys(["posterior", "Posterior", "post"], Quantity("posterior")),
+    "logpost": Quantity("posterior", log=True),
     **dict.fromkeys(["prior", "Prior"], Quantity("prior")),
 }
 _MULTIPLIERS = ("lambda", "mu", "nu", "eta", "gamma", "alpha", "kappa")

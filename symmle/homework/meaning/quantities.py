@@ -18,7 +18,7 @@ from symmle.notation.tree import INF, ONE, ZERO, Cases, Neg, Node, Sym
 from symmle.problem import likelihood
 from symmle.results.feedback import Stage
 
-_MAX_ORDER = 3
+MAX_ORDER = 3
 OBJECTIVES = ("likelihood", "posterior")
 
 
@@ -103,8 +103,8 @@ class Quantities:
 
     def versions(self, quantity: Quantity) -> list[Version]:
         """What the quantity may stand for: as it follows from the writer's lines, and in truth."""
-        if len(quantity.by) > _MAX_ORDER:
-            raise Unsolved(f"derivatives are checked up to order {_MAX_ORDER}")
+        if len(quantity.by) > MAX_ORDER:
+            raise Unsolved(f"derivatives are checked up to order {MAX_ORDER}")
         found = [self._believed(quantity)]
         if (true := self.truth(quantity)) is not None:
             found.append(Version(true))

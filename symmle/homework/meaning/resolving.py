@@ -14,7 +14,7 @@ from symmle.errors import Unsolved
 from symmle.homework.meaning import calls, probabilities, samples
 from symmle.homework.meaning.glossary import Glossary
 from symmle.homework.meaning.guesses import guesses, is_constant_name, is_counted_name
-from symmle.homework.meaning.quantities import Quantity, Version, differentiate
+from symmle.homework.meaning.quantities import MAX_ORDER, Quantity, Version, differentiate
 from symmle.homework.trials import hat
 from symmle.notation.reading import Reading
 from symmle.notation.tree import (
@@ -178,6 +178,8 @@ class Resolver:
         return node
 
     def _derivative(self, node: Deriv) -> Node:
+        if len(node.by) > MAX_ORDER:
+            raise Unsolved(f"derivatives are checked up to order {MAX_ORDER}")
         body = self.resolve(node.body)
         variables = [self.variable(each) for each in node.by]
         for variable in variables:
@@ -205,7 +207,7 @@ class Resolver:
                 return self.choose(symbol, glossary.values[symbol])
             return self._stated(hat(plain), hat(plain))
         if symbol in glossary.declared:
-            return self._stated(symbol, samples.size(symbol, self))
+            return self._stated(symbol, samples.size(samples.either_size(symbol, self), self))
         if symbol in glossary.values:
             return self.choose(symbol, glossary.values[symbol])
         if symbol.accent and plain in glossary.values:  # the estimate of τ = 1/λ

@@ -57,6 +57,14 @@ def _counts_groups(sample: Sample, resolver: Resolver) -> bool:
     return not likelihood.has_exact(sample) or resolver.pick("groups", 2) == 1
 
 
+def either_size(symbol: Sym, resolver: Resolver) -> Sym:
+    """Of two samples, a writer may call either size n and the other m."""
+    sizes = [sample.scope.size for sample in resolver.problem.samples]
+    if len(sizes) != 2 or symbol not in sizes or {size.name for size in sizes} != {"n", "m"}:
+        return symbol
+    return sizes[sizes.index(symbol) - resolver.pick("sizes", 2)]
+
+
 def size(symbol: Sym, resolver: Resolver) -> Node:
     sample = next((s for s in resolver.problem.samples if s.scope.size == symbol), None)
     if sample is None:

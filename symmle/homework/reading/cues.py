@@ -41,6 +41,7 @@ CONDITION_IN_WORDS = re.compile(
     r"\b(?:if|when|whenever|unless|otherwise|else|elsewhere|provided|as long as|outside|cases?"
     r"|below|above|beyond|between|left of|right of|near|assuming)\b(?! (?:we|i|you|one)\b)"
 )
+CASE = re.compile(r"\b(?:case|suppose|assume)\b")
 SOLVING = re.compile(
     r"\b(?:zero|vanish\w*|maxim\w+|largest|greatest|highest|biggest|likely|best|peaks?"
     r"|holds|happens|occurs|satisfied|solved"
@@ -83,7 +84,7 @@ SHAPE = re.compile(
     r"|second derivative|positive to negative)\b"
 )
 CUT_BEFORE = re.compile(
-    r"\b(?:times|over|plus|minus|twice|half"
+    r"\b(?:times|over|plus|minus|twice|half|log|ln"
     r"|(?:derivative|log|root|sum|product|integral|square|number|inverse|reciprocal) of"
     r"(?: the| all)?)$"
 )

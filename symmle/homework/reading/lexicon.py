@@ -15,7 +15,7 @@ from symmle.notation.reading.tokens import tokenize
 from symmle.notation.tree import Sym, Word, walk
 from symmle.problem.records import Problem
 
-_FUNCTIONS = ("L", "l", "ell", "f", "F", "LL", "ll", "loglik")
+_FUNCTIONS = ("L", "l", "ell", "f", "F", "LL", "ll", "loglik", "logpost")
 _RESERVED = frozenset(
     {"d", "e", "i", "j", "pi", "inf", "partial", "nabla", "P", "E", "I", "Var", "R", "arg"}
     | {"Gamma", "gamma", "psi", "Psi", "Phi", "phi", "B", "Beta", "C", "chi", "zeta"}

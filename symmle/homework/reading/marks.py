@@ -75,6 +75,7 @@ def marks(document: Document, english: English) -> Iterator[Mark]:
     whole = document.text
     for start, end, is_math in document.regions:
         if is_math:
+            yield Mark("gap", "$", start)
             yield from _Splitter(english, latex=True).split(_undecorated(whole[start:end]), start)
             yield Mark("gap", "$", end)
             continue

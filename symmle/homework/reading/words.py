@@ -41,6 +41,7 @@ _PHRASES = [
         (rf",\s*{_FROM_ONE}\s*\)", ")"),
         (rf"({_SUM}|\b(?:max|min|mean))(?:imum)?{_OF_FORMULA}", r"\1"),
         (r"\b[Ll]og[- ]?[Ll]ik(?:elihood)?(?=\s*[=(∝])", "loglik"),
+        (r"\b(?:[Ll]og|ln)[- ][Pp]ost(?:erior)?(?=\s*[=(∝])", "logpost"),
         (r"(?<=[A-Za-zα-ω])(?:[-. ](hat|bar)\b|\((hat|bar)\))", r"_\1\2"),
         (r"(?<=[\d)\w]) times (?=[\d(])", " * "),
         (r"\b[12](?:st|nd) deriv", "    deriv"),
@@ -113,8 +114,11 @@ class English:
             is_product = {*word} <= self.names.stems and len(word) == 2
             tight = before[-1:] in tuple("-+*/^") or after[:1] in tuple("+*/^)")
             return not (is_product and (tight or (_LEFT_TOUCH.search(before) and touches)))
-        if word in _ALWAYS_MATH or word in self.names.stems or len(word) == 2:
+        if word in _ALWAYS_MATH or word in self.names.stems:
             return False
+        if len(word) == 2:
+            is_operand = touches or before.endswith(("(", "ln ", "log ", "sum ", "prod "))
+            return not (is_operand or word[1] in "ij" or self.names.divide(word))
         if re.match(r"-[a-z]{4}", after) and after[1:].split()[0] not in _ALWAYS_MATH:
             return not self.names.divide(re.split(r"[^a-z]", after[1:])[0])
         if parts := self.names.divide(word):

@@ -126,8 +126,10 @@ class Run(Cursor):
         return self.placed(node, first)
 
     def postfixed(self, node: Node, first: Piece) -> Node:
-        if self.sees("'", "''") and self.names.open and self.names.symbols:  # (ln L)′
-            node = Deriv(node, self.names.symbols[:1] * len(self.take().text))
+        primes = 0
+        while self.sees("'", "''") and self.names.open and self.names.symbols:  # (ln L)′
+            primes += len(self.take().text)
+        node = Deriv(node, self.names.symbols[:1] * primes) if primes else node
         if first.kind == "group" and self.sees("_") and inside(self.peek(1)).kind == "chain":
             node = calculus.evaluated_at(self, node)
         while self.sees("^", "!", "%"):
