@@ -104,6 +104,7 @@ class Conclusion:
             "posterior": bool(task.problem.priors),
             "general": task.general,
             "proved": finding.proved,
+            "stationary": finding.stationary,
             "conditions": stated(finding.conditions),
         }
         if finding.outcome == "none" or not finding.points:

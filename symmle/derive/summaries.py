@@ -13,6 +13,7 @@ from symmle.derive.task import Task
 from symmle.derive.values import numbers, unfolded
 from symmle.errors import ProblemError, Unsolved
 from symmle.notation import build as b
+from symmle.notation import sets
 from symmle.notation.printing import plain
 from symmle.notation.rational import linear_root
 from symmle.notation.tidy import Tidy, tidy
@@ -64,7 +65,9 @@ def _values(formula: Node, given: dict[Node, Node], task: Task) -> dict[Node, No
     solved = {name: value for name, value in given.items() if not isinstance(name, Stat)}
     values = {size: value for size, value in solved.items() if formula.has(size)}
     samples = [sample for sample in task.problem.samples if sample.summary]
-    for equation in (equation for sample in samples for equation in _equations(sample, domain)):
+    for equation in (
+        equation for sample in samples for equation in _equations(sample, formula, domain)
+    ):
         left = substitute(equation, solved)
         roots = ((name, linear_root(left, name)) for name in statistics(left))
         if found := next(({name: root} for name, root in roots if root), None):
@@ -78,23 +81,32 @@ def _values(formula: Node, given: dict[Node, Node], task: Task) -> dict[Node, No
     return {**numbers(formula, task.domain), **values}
 
 
-def _equations(sample: Sample, domain: Domain) -> Iterator[Node]:
-    """What the summary says, as formulas in elementary statistics that are 0."""
-    x = each(sample.variable, sample)
-    counts = {value: Stat("count", b.equal(x, value), sample.scope) for value, _ in sample.table}
-    if counts:
-        yield b.sub(b.add(*counts.values()), sample.scope.size)
+def _equations(sample: Sample, needed: Node, domain: Domain) -> Iterator[Node]:
+    """What the summary says, as formulas in elementary statistics that are 0.
 
-    def by_cell(total: Stat) -> Node:
-        return b.add(*(b.mul(substitute(total.body, {x: v}), n) for v, n in counts.items()))
-
+    Where counts of values are given or needed, each sum is also a combination of those counts.
+    """
+    stated = []
     for name, value in sample.summary:
         statistic = unfolded(name, domain)
         if isinstance(statistic, Stat) and statistic.op == "prod":
             statistic, value = Stat("sum", b.log(statistic.body), sample.scope), b.log(value)
-        statistic = _elementary(statistic, domain)
         if isinstance(name, Stat):
-            yield b.sub(map_sums(statistic, by_cell) if counts else statistic, value)
+            stated.append(b.sub(_elementary(statistic, domain), value))
+    yield from stated
+    own = [
+        s
+        for s in statistics(b.add(_elementary(needed, domain), *stated))
+        if s.scope == sample.scope
+    ]
+    values = sets.members(sample.support)
+    if values and any(statistic.op == "count" for statistic in own):
+        x = each(sample.variable, sample)
+        counts = {value: Stat("count", b.equal(x, value), sample.scope) for value in values}
+        yield b.sub(b.add(*counts.values()), sample.scope.size)
+        for total in (statistic for statistic in own if statistic.op == "sum"):
+            parts = (b.mul(substitute(total.body, {x: v}), n) for v, n in counts.items())
+            yield b.sub(total, b.add(*parts))
 
 
 def _refuse_missing(formula: Node, task: Task) -> None:

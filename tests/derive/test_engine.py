@@ -57,6 +57,7 @@ def test_the_estimator_and_the_estimate(case):
             },
             {"p": 0.3},
         ),
+        ({"model": "Bernoulli(p)", "summary": {"n": 8, "count(x == 0)": 2}}, {"p": 0.75}),
         ({"model": "Geometric(p)", "data": [1, 3, 2, "x > 5"]}, {"p": 3 / 11}),
         ({"model": "Uniform(0, t)", "data": [1, 3, 2, "x > 5"]}, {"t": 20 / 3}),
         (
