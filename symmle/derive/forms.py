@@ -109,7 +109,7 @@ def at_stationary_point(
     """
     tidy = informed(unknowns, domain)
     nodes, scores = list(nodes), list(scores)
-    responses = [Obs(space.scope.columns[0], space.scope.index) for space in domain.samples]
+    responses = [space.scope.each for space in domain.samples]
     while scores:
         ring = Ring(scores[0], unknowns=unknowns)
         top = ring.fraction(scores.pop(0))[0]

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from symmle.derive.names import fresh
 from symmle.notation import build as b
 from symmle.notation.tidy import size
-from symmle.notation.tree import ONE, ZERO, Finite, Node, Obs, Stat, Sym, walk
+from symmle.notation.tree import ONE, ZERO, Finite, Node, Stat, Sym, walk
 from symmle.problem.records import Problem
 
 _LONG = 9  # nodes; a longer statistic gets a letter
@@ -41,7 +41,7 @@ class Letters:
         for statistic in statistics:
             if statistic.has(*self.problem.unknowns) or statistic.op == "prod":
                 continue
-            response = Obs(statistic.scope.columns[0], statistic.scope.index)
+            response = statistic.scope.each
             masked = any(b.argument(node, "indicator") for node in walk(statistic))
             if statistic.scope in binary and statistic.body == response:
                 self.name(statistic, "k", "s", "r")

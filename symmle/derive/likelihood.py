@@ -132,7 +132,7 @@ class _Builder:
         """A likelihood typed whole. Its indicators say where it is positive."""
         marks = {f: c for f in b.factors(whole) if (c := b.argument(f, "indicator"))}
         rest = b.mul(*(factor for factor in b.factors(whole) if factor not in marks))
-        conditions = tuple(part for c in marks.values() for part in sets.conjuncts(c))
+        conditions = tuple(sets.conjuncts(*marks.values()))
         step = Step("likelihood", "likelihood/given", {"formula": Given(b.equal(self.head, whole))})
         domain = self.domain.define({self.head: rest})
         return Likelihood((step,), self.head, ((rest, ONE),), conditions, domain)

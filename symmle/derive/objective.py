@@ -82,7 +82,7 @@ def objective(established: Established, detail: Detail) -> Objective:
         task, step = _logarithm(task, probabilities)
         steps.append(step)
         _refuse_degenerate(task)
-    constraints = (part for whole in problem.constraints for part in sets.conjuncts(whole))
+    constraints = sets.conjuncts(*problem.constraints)
     return Objective(tuple(steps), task, (*bounds, *constraints), assumed)
 
 

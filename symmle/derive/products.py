@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from symmle.derive.sums import summed, varies
 from symmle.notation import build as b
 from symmle.notation import sets
-from symmle.notation.tidy import HALF, Tidy, positive_first, size
+from symmle.notation.tidy import HALF, Tidy, positive_first, power_or_root, size
 from symmle.notation.tree import (
     ONE,
     ZERO,
@@ -27,7 +27,7 @@ from symmle.notation.tree import (
     Stat,
 )
 from symmle.results.claims import Domain
-from symmle.verify.signs import Sign, negation, sign
+from symmle.verify.signs import Sign, sign
 
 Power = tuple[Node, Node]
 
@@ -162,10 +162,10 @@ class Products:
             if base == E:
                 (top if size(exponent) <= _SMALL_EXPONENT else after).append(b.exp(exponent))
             elif all(isinstance(part, Neg) for part in b.terms(exponent)):
-                bottom.append(_power(base, b.add(*map(b.neg, b.terms(exponent)))))
+                bottom.append(power_or_root(base, b.add(*map(b.neg, b.terms(exponent)))))
             else:
                 late = isinstance(base, Stat) or b.argument(base, "indicator")
-                (after if late else top).append(_power(base, exponent))
+                (after if late else top).append(power_or_root(base, exponent))
         after.sort(key=lambda factor: isinstance(factor, Stat))
         return b.mul(b.div(b.mul(*top), b.mul(*bottom)), *after)
 
@@ -177,7 +177,7 @@ def _excludes(first: Node, second: Node) -> bool:
 
 
 def _failing(condition: Node) -> Node:
-    return negation(_compared(condition)) or b.equal(b.call("indicator", condition), ZERO)
+    return sets.negation(_compared(condition)) or b.equal(b.call("indicator", condition), ZERO)
 
 
 def _compared(condition: Node) -> Node:
@@ -197,7 +197,3 @@ def _is_number(power: Power) -> bool:
 
 def _unit(negative: bool) -> Node:
     return _MINUS_ONE if negative else ONE
-
-
-def _power(base: Node, exponent: Node) -> Node:
-    return b.sqrt(base) if b.literal(exponent) == HALF else b.power(base, exponent)

@@ -10,7 +10,7 @@ from symmle.notation import build as b
 from symmle.notation.order import infinite
 from symmle.notation.rational import Poly, Ring, together
 from symmle.notation.tidy import positive_first, size
-from symmle.notation.tree import TWO, ZERO, Interval, Neg, Node, PlusMinus
+from symmle.notation.tree import TWO, Interval, Neg, Node, PlusMinus
 
 Sides = tuple[int | None, int | None]
 
@@ -21,21 +21,23 @@ class Quadratic:
         self.constant, self.middle, self.lead = parts
         self.discriminant = self.middle**2 - 4 * self.lead * self.constant
 
-    def _tree(self, poly: Poly) -> Node:
-        return ZERO if poly.is_zero() else positive_first(self.ring.factored(poly))
-
     def _written(self) -> Node:
         """b² − 4ac with the coefficients in their places."""
-        middle = self._tree(self.middle)
+        middle = self.ring.coefficient(self.middle)
         square = b.power(middle.arg if isinstance(middle, Neg) else middle, 2)
-        return b.sub(square, b.mul(b.number(4), self._tree(self.lead), self._tree(self.constant)))
+        return b.sub(
+            square,
+            b.mul(
+                b.number(4), self.ring.coefficient(self.lead), self.ring.coefficient(self.constant)
+            ),
+        )
 
     def formula(self) -> Node | None:
         """The quadratic formula before any arithmetic, unless a square root alone will do."""
         if self.middle.is_zero():
             return None
-        top = b.add(self._tree(-self.middle), PlusMinus(b.sqrt(self._written())))
-        return b.div(top, b.mul(TWO, self._tree(self.lead)))
+        top = b.add(self.ring.coefficient(-self.middle), PlusMinus(b.sqrt(self._written())))
+        return b.div(top, b.mul(TWO, self.ring.coefficient(self.lead)))
 
     def sides(self, ends: Interval) -> tuple[Sides, Sides]:
         """For each end, the signs of (smaller root − end) and (larger root − end), where known.
@@ -78,7 +80,7 @@ class Quadratic:
 
         def root(term: Node) -> Node:
             top = positive_first(b.add(ring.tree(-self.middle / unit), term))
-            whole = b.div(top, self._tree(2 * self.lead / unit))
+            whole = b.div(top, self.ring.coefficient(2 * self.lead / unit))
             return together(whole) if whole.leaves() and not radicand.leaves() else whole
 
         return root(b.neg(radical)), root(radical)

@@ -165,7 +165,7 @@ class _Analysis:
             u,
             ends,
             rising,
-            tuple(self._coefficient(part) for part in parts),
+            tuple(map(self.ring.coefficient, parts)),
             tuple(roots if rising else reversed(roots)),
             sign,
             formula,
@@ -174,9 +174,6 @@ class _Analysis:
 
     def _order(self, first: tuple[Root, int], second: tuple[Root, int]) -> int:
         return self.decide.needed(b.sub(first[0].u, second[0].u))
-
-    def _coefficient(self, poly: Poly) -> Node:
-        return ZERO if poly.is_zero() else positive_first(self.ring.factored(poly))
 
     def _critical(self) -> tuple[int, list[tuple[Poly, int]]]:
         """The sign of the factors that keep theirs, and the other factors with their powers."""

@@ -86,7 +86,7 @@ class Task(Struct, frozen=True, eq=False):
 
     def without(self, conditions: Sequence[Node]) -> Task:
         """The task where these conditions need not hold."""
-        parts = (part for whole in self.domain.conditions for part in conjuncts(whole))
+        parts = conjuncts(*self.domain.conditions)
         kept = tuple(part for part in parts if part not in conditions)
         return replace(self, domain=replace(self.domain, conditions=kept))
 

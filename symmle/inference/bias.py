@@ -36,7 +36,7 @@ def bias(problem: Problem, symbol: Sym, estimator: Node, bounds: Mapping[Sym, No
     if verdict.status == "undecided":
         raise Unsolved("the bias could not be compared with 0")
     unbiased = verdict.status != "refuted"
-    capitals = {Obs(s.variable.name, s.scope.index): s for s in problem.samples}
+    capitals = {s.scope.each: s for s in problem.samples}
     random = substitute(estimator, {x: Obs(x.column, x.index, True) for x in capitals})
     shortfall = [b.sub(expectation, symbol), forms.simplest(excess, domain, [symbol])]
     facts = {

@@ -23,7 +23,7 @@ from symmle.notation import sets
 from symmle.notation.evaluate import Evaluator
 from symmle.notation.rows import Floats
 from symmle.notation.tidy import size
-from symmle.notation.tree import Moment, Node, Obs, Rel, Stat, Sym, Word, substitute
+from symmle.notation.tree import Moment, Node, Rel, Stat, Sym, Word, substitute
 from symmle.problem.likelihood import feasible
 from symmle.problem.records import Problem
 from symmle.results.claims import Domain, Given, Holds
@@ -98,7 +98,7 @@ def _obstacle(problem: Problem) -> str | None:
 def _pairs(law: Law, count: int) -> Iterator[tuple[Worked, Node]]:
     """Moments with their counterparts in the sample, until `count` depend on the parameters."""
     sample, unknowns = law.sample, law.problem.unknowns
-    x = Obs(sample.variable.name, sample.scope.index)
+    x = sample.scope.each
 
     def mean(body: Node) -> Node:
         return Stat("mean", body, sample.scope)

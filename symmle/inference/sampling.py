@@ -47,7 +47,7 @@ class Spread(Struct, frozen=True):
 def spread(problem: Problem, estimator: Node) -> Spread:
     """Raises `Unsolved` unless the estimator is linear in its statistics or a reciprocal."""
     laws = {sample.scope: Law(problem, sample) for sample in problem.samples}
-    random = [s for s in statistics(estimator) if s.has(Obs(s.scope.columns[0], s.scope.index))]
+    random = [s for s in statistics(estimator) if s.has(s.scope.each)]
     ring = Ring(estimator)
     top, bottom = ring.fraction(estimator)
     if not random or any(a not in random and set(statistics(a)) & {*random} for a in ring.atoms):

@@ -8,7 +8,7 @@ from symmle.derive.sums import entangled, separate, statistics, summed
 from symmle.derive.task import interior
 from symmle.notation import build as b
 from symmle.notation.tidy import Tidy
-from symmle.notation.tree import Cases, Node, Obs
+from symmle.notation.tree import Cases, Node
 from symmle.problem import general
 from symmle.problem.likelihood import each, feasible, log_likelihood
 from symmle.problem.records import Problem
@@ -28,7 +28,7 @@ def sufficient(problem: Problem) -> list[Step]:
     whole = b.add(*(_logarithm(Law(problem, sample), domain) for sample in problem.samples))
     whole = tidy.collect(tidy.expand(whole, unknowns))
     kernel = b.add(*(term for term in b.terms(whole) if term.has(*unknowns)))
-    responses = [Obs(s.variable.name, s.scope.index) for s in problem.samples]
+    responses = [s.scope.each for s in problem.samples]
     found = [s for part in (kernel, *conditions) for s in statistics(part) if s.has(*responses)]
     if not found or any(entangled(part, unknowns) for part in (kernel, *conditions)):
         return [Step("information", "information/unreduced", {"several": len(unknowns) > 1})]

@@ -128,6 +128,10 @@ class Ring:
         term.decimal = self.decimal and not any(isinstance(base, Add) for base in term.powers)
         return self.tidy(self.tidy.product(term))
 
+    def coefficient(self, poly: Poly) -> Node:
+        """The polynomial in factors, and a sum led by a positive term."""
+        return ZERO if poly.is_zero() else positive_first(self.factored(poly))
+
     def _as_written(self, factor: Poly) -> tuple[Node, Poly]:
         if len(factor) > 1:
             for bracket in self._brackets:

@@ -121,9 +121,9 @@ class Tidy:
             if base == E:
                 (after if size(shown) > _SHORT_EXPONENT else short).append(b.exp(shown))
             elif all(isinstance(part, Neg) for part in b.terms(shown)):
-                bottom.append(_power(base, b.add(*map(b.neg, b.terms(shown)))))
+                bottom.append(power_or_root(base, b.add(*map(b.neg, b.terms(shown)))))
             else:
-                (after if self._trails(base) else top).append(_power(base, shown))
+                (after if self._trails(base) else top).append(power_or_root(base, shown))
         top += short
         below = b.mul(*bottom)
         whole = b.mul(*top, *after)
@@ -369,7 +369,7 @@ def _tree(exponent: Exponent) -> Node:
     return b.number(exponent) if isinstance(exponent, Fraction) else exponent
 
 
-def _power(base: Node, exponent: Node) -> Node:
+def power_or_root(base: Node, exponent: Node) -> Node:
     return b.sqrt(base) if b.literal(exponent) == HALF else b.power(base, exponent)
 
 

@@ -171,6 +171,11 @@ class Scope(Struct, frozen=True, cache_hash=True):
     index: str = "i"
     size: Sym = Sym("n")
 
+    @property
+    def each(self) -> Obs:
+        """xᵢ, for the sample's variable."""
+        return Obs(self.columns[0], self.index)
+
 
 class Obs(Node, frozen=True):
     """xᵢ: each observation of a column, inside a `Stat`. Its `capital` form Xᵢ is equal to it."""

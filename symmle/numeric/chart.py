@@ -94,10 +94,6 @@ def linear_root(gap: Node, symbol: Sym) -> tuple[Node, Node] | None:
     return tidy(build.div(build.neg(substitute(gap, {symbol: ZERO})), slope)), slope
 
 
-def is_equation(condition: Node) -> bool:
-    return isinstance(condition, Rel) and condition.relations == ("=",)
-
-
 def eliminated(
     conditions: Sequence[Node], symbols: Sequence[Sym]
 ) -> tuple[dict[Sym, Node], list[Node]]:
@@ -105,7 +101,7 @@ def eliminated(
     tied: dict[Sym, Node] = {}
     rest = []
     for condition in conditions:
-        gap = difference(substitute(condition, tied)) if is_equation(condition) else None
+        gap = difference(substitute(condition, tied)) if sets.is_equation(condition) else None
         roots = ((s, linear_root(gap, s)) for s in reversed(symbols) if gap and gap.has(s))
         symbol, root = next(((s, root) for s, root in roots if root), (None, None))
         if symbol and root:
@@ -140,7 +136,7 @@ class Chart:
         self.unknowns = objective.unknowns
         self.ranges = objective.ranges
         smooth = [s for s, values in self.ranges.items() if isinstance(values, Interval)]
-        conditions = [part for whole in objective.conditions for part in sets.conjuncts(whole)]
+        conditions = sets.conjuncts(*objective.conditions)
         conditions += [limit for s in smooth for limit in limits(s, self.ranges[s])]
         self.tied, conditions = eliminated(conditions, smooth)
         discrete = [s for s in self.unknowns if s not in smooth]
@@ -190,7 +186,7 @@ class Chart:
 
     def _bound(self, condition: Node, symbol: Sym) -> Bound | None:
         gap = difference(condition)
-        if gap is None or is_equation(condition):
+        if gap is None or sets.is_equation(condition):
             return None
         assert isinstance(condition, Rel)
         strict = "=" not in condition.relations[0]

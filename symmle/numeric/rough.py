@@ -11,8 +11,9 @@ from symmle.errors import Unsolved
 from symmle.notation import build
 from symmle.notation.calculus import derivative
 from symmle.notation.rows import Floats
+from symmle.notation.sets import is_equation
 from symmle.notation.tree import Node, Rel
-from symmle.numeric.chart import difference, is_equation
+from symmle.numeric.chart import difference
 from symmle.numeric.climb import Ascent, Climbers
 from symmle.numeric.newton import Newton, fraction
 from symmle.numeric.records import Summit

@@ -14,7 +14,7 @@ from symmle.notation import sets
 from symmle.notation.rows import MAX_EXACT_ROWS, Floats
 from symmle.notation.tree import Interval
 from symmle.numeric import lattice
-from symmle.numeric.chart import difference, is_equation, limits
+from symmle.numeric.chart import difference, limits
 from symmle.numeric.climb import Ascent, Climbers
 from symmle.numeric.records import Escape, Objective, Ridge, Summit, Survey
 from symmle.numeric.rough import on_walls
@@ -101,7 +101,7 @@ def _ranked(found: Sequence[Found]) -> Survey:
 
 def _continuous(objective: Objective) -> Survey:
     full = Surface(objective)
-    if any(map(is_equation, full.chart.walls)):
+    if any(map(sets.is_equation, full.chart.walls)):
         return _curved(full)
     many = cost(objective) > 2 * _SCREENED_ROWS and any(
         len(rows.weights) > _SCREENED_ROWS for rows in objective.point.rows.values()
@@ -203,7 +203,7 @@ def _accounted(settle: Settler, climber: Climbers, found: Sequence[Found]) -> bo
 def _curved(surface: Surface, points: Floats | None = None) -> Survey:
     """The search under constraints that cannot be solved for an unknown."""
     objective = surface.objective
-    conditions = [part for whole in objective.conditions for part in sets.conjuncts(whole)]
+    conditions = sets.conjuncts(*objective.conditions)
     conditions += [c for symbol, values in objective.ranges.items() for c in limits(symbol, values)]
     if points is None:
         loose = Surface(replace(objective, conditions=()))

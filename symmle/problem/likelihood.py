@@ -219,7 +219,7 @@ def _inside(sample: Sample) -> Iterator[Node]:
 
 def in_support(scope: Scope, support: Node) -> Iterator[Node]:
     """The conditions for all the exact observations to lie in a support, or at an end of it."""
-    x = Obs(scope.columns[0], scope.index)
+    x = scope.each
 
     def extreme(op: Reduction, end: Node) -> tuple[Node, Node]:
         if _indexed(end, scope) == end:

@@ -17,7 +17,6 @@ from symmle.notation.tree import (
     Div,
     Integers,
     Node,
-    Obs,
     Pow,
     Reduction,
     Stat,
@@ -66,7 +65,7 @@ class _Possibility:
     def __init__(self, sample: Sample, summary: dict[Node, Node], quantities: Quantities) -> None:
         self.sample = sample
         self.quantities = quantities
-        self.x = Obs(sample.variable.name, sample.scope.index)
+        self.x = sample.scope.each
         self.values = {node: float(evaluate.value(value)) for node, value in summary.items()}
         self.size = self.values.pop(sample.scope.size, None)
         self.support = observable(sample, quantities)

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from symmle.notation import sets
 from symmle.notation.evaluate import HOLDS, Evaluator, Point, Unvalued, choices
 from symmle.notation.rows import Floats, Rows
-from symmle.notation.sets import is_equation as is_equation
 from symmle.notation.tree import (
     REALS,
     Fn,

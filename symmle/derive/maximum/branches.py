@@ -12,7 +12,7 @@ from symmle.notation import build as b
 from symmle.notation.order import infinite
 from symmle.notation.rational import Ring
 from symmle.notation.roughness import is_smooth
-from symmle.notation.sets import membership
+from symmle.notation.sets import membership, negation
 from symmle.notation.tidy import tidy
 from symmle.notation.tree import (
     ZERO,
@@ -30,7 +30,7 @@ from symmle.notation.tree import (
     walk,
 )
 from symmle.results.claims import Domain
-from symmle.verify.signs import alternatives, negation, proves, sign
+from symmle.verify.signs import alternatives, proves, sign
 
 Branch = tuple[tuple[Node, ...], Node]  # conditions, and the formula that holds under them
 

@@ -17,7 +17,7 @@ from symmle.notation.rational import Ring, is_zero, linear_root
 from symmle.notation.tree import ZERO, Node, Rel, substitute
 from symmle.results.claims import Given
 from symmle.results.steps import Step
-from symmle.verify import judge
+from symmle.verify import accepted
 from symmle.verify.signs import Sign
 
 
@@ -66,7 +66,7 @@ def _case(
     rising = possible is Sign.POSITIVE
     lines = [slope(task, task.unknown), reduced]
     claim = special.holds(chain(lines, "full", (">" if rising else "<", ZERO)))
-    if judge(claim, prove=False).status not in ("proved", "checked"):
+    if not accepted(claim, prove=False):
         return None
     end, closed = end_of(task, rising)
     return {

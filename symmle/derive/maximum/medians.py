@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from symmle.derive.assuming import Undecided
 from symmle.derive.maximum.branches import branches, breaks, exists, truth
-from symmle.derive.maximum.heights import enclosure
+from symmle.derive.maximum.heights import enclosure, plain
 from symmle.derive.names import fresh
 from symmle.derive.sums import statistics, varies
 from symmle.derive.task import Finding, Task
@@ -257,12 +257,7 @@ def _observed(
 
 def _count(loss: _Loss, relation: Relation, place: Node, domain: Domain) -> Holds:
     mass = loss.mass(relation, place)
-    return Holds(b.equal(mass, _decimal(exact_value(mass, domain))), domain)
-
-
-def _decimal(node: Node) -> Node:
-    value = b.literal(node)
-    return node if value is None else b.decimal(value)
+    return Holds(b.equal(mass, plain(mass, domain)), domain)
 
 
 def _quantile(loss: _Loss, rows: Rows, domain: Domain) -> tuple[Node, Node, list[Node]]:
@@ -274,7 +269,7 @@ def _quantile(loss: _Loss, rows: Rows, domain: Domain) -> tuple[Node, Node, list
     own = balls.observations(scope)
 
     def at(node: Node, row: int) -> Node:
-        return _decimal(exact_value(balls.bind(node, balls.row_of(rows, scope, row)), domain))
+        return plain(balls.bind(node, balls.row_of(rows, scope, row)), domain)
 
     names = {x: Sym(f"#{x.column}") for x in own}
     point = evaluate.Point(

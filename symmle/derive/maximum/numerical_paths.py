@@ -16,7 +16,7 @@ from symmle.notation.tree import INF, ZERO, Limit, Neg, Node, Sym, substitute
 from symmle.numeric.records import Escape, Ridge, Summit
 from symmle.results.claims import Given, Holds
 from symmle.results.steps import Step, Table
-from symmle.verify import judge
+from symmle.verify import accepted
 from symmle.verify.limits import limit
 from symmle.verify.signs import written_out
 
@@ -106,7 +106,7 @@ def _limit(setting: Setting, found: Escape, point: Point) -> Holds | None:
         claim = Holds(b.equal(symbol, INF), domain)
     else:
         claim = Holds(b.rel(symbol, "~=", b.rounded(setting.value(value) or 0, 6)), domain)
-    return claim if judge(claim).status in ("proved", "checked") else None
+    return claim if accepted(claim) else None
 
 
 def escape(setting: Setting, found: Escape, summits: Sequence[Summit]) -> Finding:

@@ -20,7 +20,6 @@ from symmle.notation.roughness import is_smooth
 from symmle.notation.rows import MAX_EXACT_ROWS
 from symmle.notation.tidy import size
 from symmle.notation.tree import ZERO, Fn, Interval, Node, Rel, Stat, Sym, substitute, walk
-from symmle.numeric.chart import is_equation
 from symmle.numeric.records import Objective, Summit
 from symmle.numeric.surface import needs_quadrature, with_statistics
 from symmle.results.claims import Given, Holds
@@ -61,7 +60,7 @@ class Setting:
         conditions = tuple(c for c in domain.conditions if c.has(*unknowns))
         point = replace(point_of(domain), definitions=fixed)
         self.objective = Objective(body, {u: domain.ranges[u] for u in unknowns}, conditions, point)
-        self.constrained = tuple(filter(is_equation, conditions))
+        self.constrained = tuple(filter(sets.is_equation, conditions))
         self.is_box = not conditions and all(
             isinstance(domain.ranges[u], Interval) for u in unknowns
         )

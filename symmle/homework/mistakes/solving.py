@@ -28,7 +28,6 @@ from symmle.notation.tree import (
     Interval,
     Mul,
     Node,
-    Obs,
     Pow,
     Rel,
     Stat,
@@ -150,7 +149,7 @@ def true_forms(
 
 def _estimators(unknown: Sym, matcher: Matcher) -> Iterator[Node]:
     for sample in matcher.problem.samples:
-        x = Obs(sample.scope.columns[0], sample.scope.index)
+        x = sample.scope.each
         if not sample.discrete:
             yield Stat("median", x, sample.scope)  # which no formula names if it is not unique
     for problem in (general(matcher.problem), matcher.problem):

@@ -9,8 +9,6 @@ from functools import reduce
 import numpy as np
 
 from symmle.notation.evaluate.arithmetic import Array
-from symmle.notation.evaluate.conditions import HOLDS as HOLDS
-from symmle.notation.evaluate.conditions import choices as choices
 from symmle.notation.evaluate.frame import Frame, rule
 from symmle.notation.evaluate.logspace import absorbs, signed_log
 from symmle.notation.evaluate.point import Unvalued

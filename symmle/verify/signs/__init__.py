@@ -11,7 +11,7 @@ from functools import lru_cache
 
 from symmle.notation.tree import Fn, Node, Sym
 from symmle.results.claims import Domain, SampleSpace
-from symmle.verify.signs.cases import alternatives, negation, term_by_term
+from symmle.verify.signs.cases import alternatives, term_by_term
 from symmle.verify.signs.flags import Sign
 from symmle.verify.signs.prover import Prover
 from symmle.verify.signs.unfolding import Unfolder, meanings
@@ -19,7 +19,6 @@ from symmle.verify.signs.unfolding import Unfolder, meanings
 __all__ = [
     "Sign",
     "alternatives",
-    "negation",
     "prover_of",
     "proves",
     "sign",

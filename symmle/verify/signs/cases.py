@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from symmle.notation import build as b
 from symmle.notation import sets, tree
-from symmle.notation.tree import ONE, ZERO, Call, Node, Rel, Relation, Stat
+from symmle.notation.tree import ONE, ZERO, Call, Node, Relation, Stat
 from symmle.verify.signs import balls
 from symmle.verify.signs.flags import Sign, union
 
@@ -17,27 +17,6 @@ if TYPE_CHECKING:
 _MAX_VALUES = 12
 _MAX_ROWS = 30
 _COST = 8  # of one case, against the work of one polynomial
-_OPPOSITE: dict[Relation, Relation] = {"<": ">=", "<=": ">", "=": "!="}
-_OPPOSITE |= {second: first for first, second in _OPPOSITE.items()}
-
-
-def negation(condition: Node) -> Node | None:
-    """The opposite condition, if the notation has one."""
-    match condition:
-        case Rel((left, right), (relation,)):
-            return b.rel(left, _OPPOSITE[relation], right) if relation in _OPPOSITE else None
-        case Rel() | tree.Logic("and"):
-            parts, join = sets.conjuncts(condition), b.any_of
-        case tree.Logic("or"):
-            parts, join = list(condition.children()), b.all_of
-        case tree.In(element, tree.Finite(items)) if items:
-            parts, join = [b.equal(element, item) for item in items], b.all_of
-        case tree.In(element, values) if (spelled := sets.membership(element, values)) != condition:
-            return negation(spelled)
-        case _:
-            return None
-    opposites = [opposite for part in parts if (opposite := negation(part))]
-    return join(opposites) if len(opposites) == len(parts) else None
 
 
 def is_tabular(node: Node) -> bool:
@@ -113,7 +92,7 @@ def alternatives(part: Node) -> list[tuple[Node | None, Node]]:
             )
         case _:
             return []
-    return [(condition, yes), (negation(condition), no)]
+    return [(condition, yes), (sets.negation(condition), no)]
 
 
 def _branch(node: Node, part: Node, condition: Node | None, value: Node, prover: Prover) -> Sign:

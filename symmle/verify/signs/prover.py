@@ -68,8 +68,7 @@ class Prover:
         self.unfold = Unfolder(meanings(domain))
         self._said = {
             self.unfold(part.sides[0]): RELATIONS.get(part.relations[0], Sign.ANY)
-            for whole in domain.conditions
-            for part in sets.conjuncts(whole)
+            for part in sets.conjuncts(*domain.conditions)
             if isinstance(part, Rel) and part.sides[1] == ZERO
         }
         self._open_sets: set[Node] = set()
@@ -190,7 +189,7 @@ class Prover:
         for symbol, values in self.domain.ranges.items():
             if values.leaves() and self.unfold(symbol) == symbol:
                 yield from (f for f in facts.within(symbol, values) if f[0].leaves() != {symbol})
-        parts = [part for whole in self.domain.conditions for part in sets.conjuncts(whole)]
+        parts = sets.conjuncts(*self.domain.conditions)
         for whole in sorted(parts, key=lambda part: isinstance(part, tree.Logic)):
             if isinstance(whole, tree.Logic) and whole.op == "or":
                 # When all choices but one are ruled out, that one holds.
@@ -290,7 +289,7 @@ class Prover:
             case tree.Logic("or", (first, *others)):
                 if any(map(self.proves, condition.children())):
                     return True
-                return bool(others) and self._implies(cases.negation(first), b.any_of(others))
+                return bool(others) and self._implies(sets.negation(first), b.any_of(others))
             case tree.Logic("implies" | "iff" as op, parts):
                 links = list(pairwise(parts))
                 links += [(second, first) for first, second in links if op == "iff"]
@@ -325,5 +324,5 @@ class Prover:
         return self.refutes(premise) or self.under(self.domain.where(premise)).proves(conclusion)
 
     def refutes(self, condition: Node) -> bool:
-        opposite = cases.negation(condition)
+        opposite = sets.negation(condition)
         return opposite is not None and self.proves(opposite)
