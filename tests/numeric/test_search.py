@@ -8,9 +8,11 @@ import pytest
 from scipy import optimize, special
 
 from symmle.errors import Unsolved
+from symmle.notation.evaluate import Point
 from symmle.notation.tree import INF, ZERO
-from symmle.numeric.best import best
-from symmle.problem import declare
+from symmle.numeric.records import Objective
+from symmle.numeric.search import maximize
+from symmle.problem import declare, likelihood
 
 LOGIT = {
     "model": "Bernoulli(1/(1 + exp(-(a + b t))))",
@@ -21,6 +23,19 @@ LOGIT = {
 NORMAL_CDF = {"cdf": "Phi((x - m)/s)", "support": "x real", "parameters": ["m real", "s > 0"]}
 CLUSTERS = [-0.9, 0.2, 0.6, -0.3, 1.1, 12.7, 13.4, 14.2]
 SKEWED = [5.9, 6.2, 6.4, 6.7, 6.9, 7.0, 7.3, 7.5, 7.8, 8.1, 8.3, 8.8, 9.4, 10.1, 11.6]
+
+
+def best(problem):
+    """The search alone, on the raw log-likelihood or log-posterior."""
+    known = {q.symbol: q.value for q in problem.known if q.value}
+    rows = {sample.scope: sample.rows for sample in problem.samples if sample.rows}
+    objective = Objective(
+        likelihood.log_likelihood(problem, prior=True),
+        {parameter.symbol: parameter.range for parameter in problem.parameters},
+        problem.constraints + likelihood.feasible(problem, prior=True),
+        Point(rows=rows, definitions=known),
+    )
+    return maximize(objective)
 
 
 def survey(**keys):
