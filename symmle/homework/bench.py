@@ -16,9 +16,12 @@ from symmle.notation.evaluate import HOLDS, Evaluator, Point
 from symmle.notation.rows import Floats, Rows
 from symmle.notation.tree import (
     Add,
+    Big,
     Call,
     Div,
     In,
+    Limit,
+    Moment,
     Mul,
     Neg,
     Node,
@@ -33,6 +36,7 @@ from symmle.problem.records import Problem
 
 Mask = NDArray[np.bool_]
 
+_DIGITS = 150
 _EXACT = 1e-8
 _LOCATED = 2e-6  # the estimate itself is found numerically
 
@@ -157,7 +161,22 @@ class Bench:
         """Whether two formulas agree inside. The right one must have a value at most points."""
         order, known = self.compare(left, right, self.inside, slack)
         defined = ~np.isnan(self.values(left))
-        return everywhere(order == 0, known) and 2 * known.sum() >= defined.sum()
+        if 2 * known.sum() < defined.sum():
+            return False
+        agreeing = (known & (order == 0)).sum()
+        return everywhere(order == 0, known) or (agreeing > 1 and self._same_precisely(left, right))
+
+    def _same_precisely(self, left: Node, right: Node) -> bool:
+        """Floats agree at only some points where digits cancel, as in 1 − F(x) far in the tail."""
+        difference = build.sub(left, right)
+        if any(isinstance(part, Big | Limit | Moment) for part in walk(difference)):
+            return False
+        size = build.add(Call("abs", (left,)), Call("abs", (right,)))
+        at = Evaluator(self.point, _DIGITS)
+        with np.errstate(all="ignore"):
+            is_apart = np.abs(at.value(Div(difference, size))) > _LOCATED
+            is_apart = is_apart | (np.isinf(at.value(left)) != np.isinf(at.value(right)))
+        return not (is_apart & self.live).any()
 
     def holds(self, left: Node, relation: str, right: Node, at: Evaluator) -> tuple[Mask, Mask]:
         order, known = self.compare(left, right, at)

@@ -84,7 +84,7 @@ SHAPE = re.compile(
     r"|second derivative|positive to negative)\b"
 )
 CUT_BEFORE = re.compile(
-    r"\b(?:times|over|plus|minus|twice|half|log|ln"
+    r"\b(?:times|over|plus|minus|twice|half|log|ln|sum|prod"
     r"|(?:derivative|log|root|sum|product|integral|square|number|inverse|reciprocal) of"
     r"(?: the| all)?)$"
 )

@@ -95,6 +95,11 @@ class English:
             if self._is_english(found[0], text[max(0, start - 12) : start], text[end : end + 40]):
                 yield start, end
 
+    def _is_product(self, word: str) -> bool:
+        """Whether a word is a name, or two names such as xy."""
+        is_pair = len(word) == 2 and {*word} <= self.names.stems and word not in _ENGLISH
+        return is_pair or word in self.names.stems
+
     def _is_english(self, word: str, before: str, after: str) -> bool:
         if word[0] == "\\" or before.endswith(("_", "_{", "^", "#")):
             return False
@@ -126,7 +131,7 @@ class English:
                 return True
             is_operator = parts[-1][1][0] in ("FUNCTION", "REDUCTION")
             next_word = re.match(r"\s+([A-Za-z]+)", after)
-            applies = _OPERAND.match(after) or (next_word and next_word[1] in self.names.stems)
+            applies = _OPERAND.match(after) or (next_word and self._is_product(next_word[1]))
             is_marked = any(kind in ("MARK", "INDEX") for _, (kind, _) in parts)
             return not (touches or is_marked or (is_operator and applies))
         if _CONSTANT.fullmatch(word) and (
