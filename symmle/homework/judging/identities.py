@@ -119,6 +119,11 @@ def _up_to_constant(
     whole, kept = (x if quantity.log else log_size(x) for x in (left.node, right.node))
     if not quantity.log and not _keeps_sign(left.node, right.node, bench):
         return None
+    if (
+        _gates(right.node, bench)
+        and (np.isinf(bench.values(kept)) & np.isfinite(bench.values(whole))).any()
+    ):
+        return None  # it switches off where the likelihood is positive
     is_habit = is_dropped(whole, kept, bench) or _restores(whole, kept, quantity, glossary)
     return passed(left, right, "dropped-constant") if is_habit else None
 

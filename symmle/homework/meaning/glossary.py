@@ -92,6 +92,8 @@ class Glossary:
         if found := self.functions.get(name) or self.announced.get(name):
             return found
         stem, _, label = name.partition("_")
+        if name in ("p", "pi") and self.bench.problem.priors and Sym(name) not in self.declared:
+            return Quantity("prior")
         if name in _SCORES:
             return self.score()
         return _USUAL.get(stem) if label in ("", "x", "X", "n", "N") else None
