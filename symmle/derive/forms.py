@@ -10,7 +10,7 @@ from symmle.derive.sums import informed, statistics
 from symmle.derive.values import unfolded
 from symmle.notation import build as b
 from symmle.notation.rational import Ring, together
-from symmle.notation.tidy import Tidy, positive_first, size
+from symmle.notation.tidy import plain_tidy, positive_first, size
 from symmle.notation.tree import Add, Call, Div, Mul, Neg, Node, Obs, Pow, Stat, substitute
 from symmle.results.claims import Domain, Holds
 from symmle.verify import judge
@@ -21,7 +21,7 @@ _MAX_TURNED = 3  # terms; the sign of a longer sum is dear, and turning it helps
 
 def oriented(node: Node, domain: Domain, unknowns: Sequence[Node] = ()) -> Node:
     """A product whose brackets are positive where that is known: n/(n ln 3 − Σ ln xᵢ)."""
-    tidy = Tidy(unknowns)
+    tidy = plain_tidy(tuple(unknowns))
 
     def turn(part: Node) -> Node:
         if (
@@ -51,7 +51,7 @@ def leading(node: Node) -> Node:
 
 def simplest(node: Node, domain: Domain, unknowns: Sequence[Node] = ()) -> Node:
     """The shorter of the formula tidied and the formula as one fraction."""
-    tidied = positive_first(Tidy(unknowns)(node))
+    tidied = positive_first(plain_tidy(tuple(unknowns))(node))
     forms = (tidied, oriented(together(tidied, unknowns), domain, unknowns))
     return min(forms, key=size)
 

@@ -98,6 +98,11 @@ class _Builder:
         letters: dict[Node, Node] = {name: meaning for meaning, name in self.letters.names.items()}
         domain = self.domain.define(letters)
         stated = domain.define({**self._densities(), self.head: lines[0]})
+        # The lines hold for any sample, and a few small ones test them sooner than a large file.
+        spaces = (
+            replace(s, rows=None) if s.rows and not s.rows.exact else s for s in stated.samples
+        )
+        stated = replace(stated, samples=tuple(spaces))
         facts = {
             "product": Holds(chain([self.head, *lines], self.detail), stated),
             "independent": len(self.problem.samples) > 1 or not _single(self.problem.samples[0]),

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from symmle.derive.sums import informed, linearize, varies
 from symmle.notation import build as b
 from symmle.notation.rational import together
-from symmle.notation.tidy import HALF, Tidy, size
+from symmle.notation.tidy import HALF, plain_tidy, size, tidy
 from symmle.notation.tree import (
     ONE,
     PI,
@@ -35,7 +35,7 @@ class Logs:
         self, unknowns: Iterable[Node], domain: Domain, probabilities: Iterable[Node] = ()
     ) -> None:
         self.probabilities = frozenset(probabilities)
-        self.tidy = Tidy(unknowns)
+        self.tidy = plain_tidy(tuple(unknowns))
         self.unknowns = self.tidy.unknowns
         self.domain = domain
 
@@ -170,8 +170,8 @@ def _times(coefficient: tuple[Node, ...], term: Node) -> Node:
     negative = isinstance(product, Neg)
     *front, last = b.factors(b.neg(product) if negative else product)
     if b.argument(last, "log") is None:
-        return Tidy()(product)
-    product = b.mul(Tidy()(b.mul(*front)), last)
+        return tidy(product)
+    product = b.mul(tidy(b.mul(*front)), last)
     return b.neg(product) if negative else product
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from symmle.derive.sums import summed, varies
 from symmle.notation import build as b
 from symmle.notation import sets
-from symmle.notation.tidy import HALF, Tidy, positive_first, power_or_root, size
+from symmle.notation.tidy import HALF, plain_tidy, positive_first, power_or_root, size
 from symmle.notation.tree import (
     ONE,
     ZERO,
@@ -39,7 +39,7 @@ class Products:
     """Products of factors in the `unknowns`, on a domain that knows which are positive."""
 
     def __init__(self, unknowns: Iterable[Node], domain: Domain) -> None:
-        self.tidy = Tidy(unknowns)
+        self.tidy = plain_tidy(tuple(unknowns))
         self.unknowns = self.tidy.unknowns
         self.domain = domain
 

@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from symmle.notation import build as b
 from symmle.notation.rational import together
-from symmle.notation.tidy import Term, Tidy
+from symmle.notation.tidy import Term, Tidy, plain_tidy
 from symmle.notation.tree import ONE, Add, E, Node, Obs, Scope, Stat
 from symmle.results.claims import Domain
 from symmle.verify.signs import Sign, sign
@@ -62,7 +62,7 @@ def summed(body: Node, scope: Scope, unknowns: Iterable[Node], domain: Domain) -
         else:
             total = Stat("sum", inside, scope)
         parts.append(b.mul(tidy.product(steady), total))
-    return Tidy(tidy.unknowns)(b.add(*parts))
+    return plain_tidy(tidy.unknowns)(b.add(*parts))
 
 
 def _split(term: Term, tidy: Tidy) -> tuple[Term, Term]:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from symmle.derive.options import Detail
 from symmle.notation.sets import conjuncts
-from symmle.notation.tidy import Tidy
+from symmle.notation.tidy import Tidy, plain_tidy
 from symmle.notation.tree import Fn, Interval, Node, Sym
 from symmle.problem.records import Problem
 from symmle.results.claims import Domain, Holds
@@ -68,7 +68,7 @@ class Task(Struct, frozen=True, eq=False):
 
     @property
     def tidy(self) -> Tidy:
-        return Tidy(self.head.args)
+        return plain_tidy(self.head.args)
 
     def within(self, values: Node, objective: Node | None = None) -> Task:
         """The task on a part of the unknown's range, perhaps with a simpler objective there."""

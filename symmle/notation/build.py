@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from fractions import Fraction
+from functools import lru_cache
 
 from symmle.notation.tree import (
     ONE,
@@ -28,9 +29,12 @@ from symmle.notation.tree import (
 _MAX_FOLDED_BITS = 64  # a longer power of a number reads better as a power
 
 
+@lru_cache(maxsize=1024)
 def number(value: Fraction | int) -> Node:
     """An exact number, as an integer or a fraction."""
-    top = Num(Fraction(abs(value.numerator)))
+    if value in (0, 1):
+        return ONE if value else ZERO  # the same object compares at once
+    top = ONE if abs(value.numerator) == 1 else Num(Fraction(abs(value.numerator)))
     size = top if value.denominator == 1 else Div(top, Num(Fraction(value.denominator)))
     return Neg(size) if value < 0 else size
 
@@ -111,7 +115,9 @@ def mul(*parts: Node) -> Node:
             stack.append(part.arg)
         elif isinstance(part, Mul):
             stack.extend(reversed(part.factors))
-        elif part == ZERO:
+        elif not isinstance(part, Num):
+            kept.append(part)
+        elif not part.value:
             return ZERO
         elif part != ONE:
             kept.append(part)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from symmle.errors import Unsolved
 from symmle.notation import build as b
-from symmle.notation.tidy import Tidy, tidy
+from symmle.notation.tidy import plain_tidy, tidy
 from symmle.notation.tree import (
     ONE,
     PI,
@@ -100,7 +100,7 @@ def derivative(node: Node, by: Sym) -> Node:
 
 def _inner(node: Node, by: Sym) -> Node:
     """An inner derivative, tidied. A bracket keeps its sign outside: −(xᵢ − x̄)."""
-    raw, tidier = derivative(node, by), Tidy((by,))
+    raw, tidier = derivative(node, by), plain_tidy((by,))
     return tidier(raw) if isinstance(raw, Add) else tidier.product(tidier.term(raw))
 
 

@@ -9,7 +9,7 @@ from math import lcm
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
 from symmle.notation import build as b
-from symmle.notation.tidy import HALF, Tidy, positive_first
+from symmle.notation.tidy import HALF, plain_tidy, positive_first
 from symmle.notation.tree import ONE, ZERO, Add, Call, Div, E, Mul, Neg, Node, Num, Pow, walk
 
 Poly = fmpq_mpoly
@@ -34,7 +34,7 @@ class Ring:
         self, *nodes: Node, unknowns: Iterable[Node] = (), opaque: Iterable[Node] = ()
     ) -> None:
         self._opaque = frozenset(opaque)
-        self.tidy = Tidy(unknowns)
+        self.tidy = plain_tidy(tuple(unknowns))
         self._whole: set[Node] = set()  # bases whose powers each stay an atom
         self._survey(nodes)
         # e^(1/10000) beside e^20 would be a power of degree 200,000.

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
+from functools import lru_cache
 from math import comb, factorial
 
 from flint import fmpz
@@ -34,6 +35,7 @@ HALF = Fraction(1, 2)
 _MAX_FOLDED_FACTORIAL = 12
 _MAX_EXPANDED_POWER = 4
 _COUNT = Sym("n")
+_MAX_REMEMBERED = 20_000
 _SHORT_EXPONENT = 4
 _SHORT_SUM = 4  # nodes, as in Σxᵢ²
 
@@ -71,6 +73,8 @@ class Tidy:
                 done = self.sum(self.terms(node))
             else:
                 done = self._call(node.map(self))
+            if len(self._done) > _MAX_REMEMBERED:
+                self._done = {}
             self._done[node] = self._done[done] = done
         return done
 
@@ -113,6 +117,8 @@ class Tidy:
     def product(self, term: Term) -> Node:
         """A term as a fraction, with sums over the sample and exponentials after it."""
         shown = (b.decimal if term.decimal else b.number)(abs(term.coefficient))
+        if not term.powers:
+            return b.neg(shown) if term.coefficient < 0 else shown
         top, bottom = ([shown.top], [shown.bottom]) if isinstance(shown, Div) else ([shown], [])
         after: list[Node] = []
         short: list[Node] = []
@@ -336,8 +342,14 @@ class Tidy:
         return node
 
 
+@lru_cache(maxsize=8)
+def plain_tidy(unknowns: tuple[Node, ...]) -> Tidy:
+    """Tidying that knows no signs. It is shared, since the lines of a derivation share parts."""
+    return Tidy(unknowns)
+
+
 def tidy(node: Node, unknowns: Iterable[Node] = ()) -> Node:
-    return Tidy(unknowns)(node)
+    return plain_tidy(tuple(unknowns))(node)
 
 
 def positive_first(node: Node) -> Node:

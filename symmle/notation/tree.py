@@ -26,16 +26,21 @@ class Node(Struct, frozen=True, cache_hash=True, dict=True):
         return self
 
     def children(self) -> tuple[Node, ...]:
-        found: list[Node] = []
-        for field in astuple(self):
-            if isinstance(field, Node):
-                found.append(field)
-            elif type(field) is tuple and field and isinstance(field[0], Node):
-                found.extend(field)
-        return tuple(found)
+        known: tuple[Node, ...] | None = self.__dict__.get("_children")
+        if known is None:
+            found: list[Node] = []
+            for field in astuple(self):
+                if isinstance(field, Node):
+                    found.append(field)
+                elif type(field) is tuple and field and isinstance(field[0], Node):
+                    found.extend(field)
+            known = self.__dict__["_children"] = tuple(found)
+        return known
 
     def map(self, change: Callable[[Node], Node]) -> Node:
         """This node with `change` applied to each child."""
+        if not self.children():
+            return self
         old = astuple(self)
         new = tuple([_map_field(field, change) for field in old])
         return self if new == old else type(self)(*new)

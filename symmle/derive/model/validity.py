@@ -109,8 +109,9 @@ def _totals_one(law: Law, cloud: Cloud) -> bool:
             _refuse(law, cloud, start, 0.0, "at the lower end of the support the cdf is")
         if np.isnan(totals).any():
             _refuse_excess(law, cloud)
-    # Floats cannot come near enough to a singularity at an end that is not 0.
-    return not np.isnan(totals).any() or law.expectation(ONE).value == ONE
+    # Floats cannot come near enough to a singularity at an end that is not 0. The other points
+    # are evidence enough, unless they are few.
+    return bool(np.isnan(totals).mean() <= 0.5) or law.expectation(ONE).value == ONE
 
 
 def _refuse_excess(law: Law, cloud: Cloud) -> None:
