@@ -32,6 +32,8 @@ _POSSIBLE = [
     (rf"^\s*({_LETTERS})\s*\^\s*$|^\s*\^({_LETTERS})\s*$", r"\1\2_hat"),
     (r"(?<=[\d)]) x (?=[\w(])", " * "),
     (rf"(?<=\d) [a-zA-Z]{{1,3}}{_PER}$", ""),  # a unit
+    # The same number said again, as in 0.68 (68%).
+    (rf"(?<=[\d}}])(?=\s|\\){_SPACE}\([=≈~]? ?-?[\d.,/]+{_SPACE}(?:\\?%)?\)\s*$", ""),
     (r"^- ", ""),  # a bullet
     (r"\s\(\w{1,2}\)\s*$", ""),  # an equation number
     (rf"(?:\\[bB]igg?)?\|{_SPACE}(?:(?:[-+*/·:]|\\cdot)[^|]*)?$", ""),  # | ·θ, what is done next

@@ -45,6 +45,7 @@ _PHRASES = [
         (r"(?<=[A-Za-zα-ω])(?:[-. ](hat|bar)\b|\((hat|bar)\))", r"_\1\2"),
         (r"(?<=[\d)\w]) times (?=[\d(])", " * "),
         (r"\b[12](?:st|nd) deriv", "    deriv"),
+        (r"(?<== )(?:the )?sample (median|mean|average|max|min)(?:imum)?\b", r"\1"),
         (r"(?<=\d) x (?=\d)", " * "),
         (r" divided by (?=[\d(]|\w\b)", " / "),
         (r"(?<=\d) out of (?=\d)", " / "),
