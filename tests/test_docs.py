@@ -30,8 +30,8 @@ def run(command):
     return done
 
 
-def run_console(session):
-    for entry in re.split(r"^\$ ", session.replace("\\\n", " "), flags=re.MULTILINE)[1:]:
+def run_console(transcript):
+    for entry in re.split(r"^\$ ", transcript.replace("\\\n", " "), flags=re.MULTILINE)[1:]:
         command, *shown = entry.splitlines()
         done = run(command)
         assert shown or done.returncode == 0, f"{command}\n{done.stdout}"

@@ -14,11 +14,11 @@ from symmle.derive.model.law import Law, Worked, digamma_in, written_sum
 from symmle.derive.sums import summed
 from symmle.inference import matrices
 from symmle.inference.fit import Fit
-from symmle.inference.matrices import Square
 from symmle.notation import build as b
-from symmle.notation import sets
+from symmle.notation import sets, squares
 from symmle.notation.calculus import derivative
 from symmle.notation.evaluate import over
+from symmle.notation.squares import Square
 from symmle.notation.tidy import Tidy, size
 from symmle.notation.tree import ONE, ZERO, Big, Cases, Deriv, Fn, Matrix, Moment, Node, Sym, walk
 from symmle.problem.likelihood import density_at, each, has_exact
@@ -125,9 +125,9 @@ class _Observation:
 
     def claim(self, name: Fn, square: Square) -> Holds:
         """The last link: from the expectations, which have claims of their own, to the result."""
-        meaning = matrices.mapped(square, lambda entry: self.unsimplified.get(entry, entry))
-        domain = self.law.interior.define({name: matrices.written(meaning)})
-        return Holds(b.equal(name, matrices.written(square)), domain)
+        meaning = squares.mapped(square, lambda entry: self.unsimplified.get(entry, entry))
+        domain = self.law.interior.define({name: squares.written(meaning)})
+        return Holds(b.equal(name, squares.written(square)), domain)
 
     def facts(self) -> dict[str, Any]:
         law = self.law
@@ -156,10 +156,10 @@ def expected(fit: Fit, heads: tuple[Fn, ...]) -> Expected:
         one = _Observation(
             fit, law, Fn(head.name, head.args, head.given if not fit.tied else given)
         )
-        square = matrices.symmetric(free, one.entry)
+        square = squares.symmetric(free, one.entry)
         alone = len(problem.samples) == 1
         name = Fn(f"{letter.name}_{1 if alone else sample.variable.name.upper()}", free)
-        value = matrices.written(square)
+        value = squares.written(square)
         curvature = Deriv(b.log(one.head), (free[0], free[0]), partial=True)
         facts = one.facts() | {
             "first": not steps,
@@ -192,8 +192,8 @@ def _whole(fit: Fit, name: Fn, steps: list[Step], shares: list[tuple[Law, Square
         total = b.add(*parts)
         return forms.simplest(total, domain, free) if len(parts) > 1 else fit.task.tidy(total)
 
-    found = Expected((), matrices.symmetric(free, entry))
-    shown = matrices.written(found.total)
+    found = Expected((), squares.symmetric(free, entry))
+    shown = squares.written(found.total)
     readable = found.closed and size(shown) <= 2 * _MAX_FORMULA
     facts: dict[str, Any] = {
         "several": len(free) > 1,

@@ -1,9 +1,6 @@
-"""Small symmetric matrices of formulas."""
+"""The values and inverses of information matrices."""
 
 from __future__ import annotations
-
-from collections.abc import Callable, Sequence
-from itertools import combinations_with_replacement
 
 import numpy as np
 
@@ -11,33 +8,14 @@ from symmle.errors import Unsolved
 from symmle.notation import build as b
 from symmle.notation.evaluate import precise, value
 from symmle.notation.rows import Floats
-from symmle.notation.tree import ONE, ZERO, Matrix, Node, Sym
+from symmle.notation.squares import Square, determinant, written
+from symmle.notation.tree import ZERO, Matrix, Node
 from symmle.numeric.surface import needs_quadrature
 from symmle.results.claims import Domain
 from symmle.verify.domains import point_of
 
 _NOISE = 1e-10
 _DIGITS = 15
-
-Square = list[list[Node]]
-
-
-def symmetric(symbols: Sequence[Sym], entry: Callable[[Sym, Sym], Node]) -> Square:
-    found = {pair: entry(*pair) for pair in combinations_with_replacement(symbols, 2)}
-    return [
-        [found.get((row, column)) or found[column, row] for column in symbols] for row in symbols
-    ]
-
-
-def mapped(square: Square, change: Callable[[Node], Node]) -> Square:
-    changed = {entry: change(entry) for entry in dict.fromkeys(e for row in square for e in row)}
-    return [[changed[entry] for entry in row] for row in square]
-
-
-def written(square: Square) -> Node:
-    """The matrix, or its one entry."""
-    entries = tuple(entry for row in square for entry in row)
-    return Matrix(entries, len(square)) if len(square) > 1 else entries[0]
 
 
 def evaluated(square: Square, domain: Domain) -> Floats:
@@ -79,8 +57,6 @@ def _block(square: Square, start: int) -> list[int]:
 
 
 def _determinant(square: Square) -> Node:
-    if len(square) < 2:
-        return square[0][0] if square else ONE
-    if len(square) == 2:
-        return b.sub(b.mul(square[0][0], square[1][1]), b.mul(square[0][1], square[1][0]))
+    if len(square) <= 2:
+        return determinant(square)
     return Matrix(tuple(entry for row in square for entry in row), len(square), determinant=True)

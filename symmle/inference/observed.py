@@ -18,10 +18,11 @@ from symmle.derive.task import Task
 from symmle.errors import Unsolved
 from symmle.inference import matrices, radicals
 from symmle.inference.fit import Fit, Irregular
-from symmle.inference.matrices import Square
 from symmle.notation import build as b
+from symmle.notation import squares
 from symmle.notation.calculus import derivative
 from symmle.notation.rows import Floats
+from symmle.notation.squares import Square
 from symmle.notation.tidy import size
 from symmle.notation.tree import ONE, ZERO, Deriv, Fn, Matrix, Node, Sym, substitute, walk
 from symmle.problem.records import Problem
@@ -95,12 +96,12 @@ def observe(fit: Fit) -> Observed:
     task = fit.task
     try:
         scores = {symbol: score.differentiate(task, task.objective, symbol) for symbol in fit.free}
-        formulas = matrices.symmetric(fit.free, lambda a, c: _negated_slope(task, scores[a], c))
+        formulas = squares.symmetric(fit.free, lambda a, c: _negated_slope(task, scores[a], c))
     except Unsolved:
         # Calculus has no rule, as for ζ, and the evaluator differentiates numerically.
         scores = {symbol: Deriv(task.objective, (symbol,)) for symbol in fit.free}
-        formulas = matrices.symmetric(fit.free, lambda *by: b.neg(Deriv(task.objective, by)))
-    plain = matrices.mapped(formulas, fit.hatted)
+        formulas = squares.symmetric(fit.free, lambda *by: b.neg(Deriv(task.objective, by)))
+    plain = squares.mapped(formulas, fit.hatted)
     covariance = _covariance(fit, plain, list(scores.values())) if fit.numeric else None
     return Observed(fit, formulas, _at_estimate(fit, formulas, list(scores.values())), covariance)
 
@@ -138,7 +139,7 @@ def _at_estimate(fit: Fit, formulas: Square, scores: list[Node]) -> Square:
             claim = Holds(b.equal(fit.hatted(entry), ZERO), fit.domain)
             if len(entries) > 1 and shortened[entry] != ZERO and accepted(claim):
                 shortened[entry] = ZERO
-    return matrices.mapped(formulas, lambda entry: fit.hatted(shortened[entry]))
+    return squares.mapped(formulas, lambda entry: fit.hatted(shortened[entry]))
 
 
 def information(observed: Observed) -> Step:
@@ -169,9 +170,9 @@ def information(observed: Observed) -> Step:
 def _fitted(observed: Observed, head: Fn) -> dict[str, Any]:
     """J(θ̂) and, with several parameters and data, its inverse."""
     fit, fitted = observed.fit, observed.fitted
-    name, shown = fit.hatted(head), matrices.written(fitted)
+    name, shown = fit.hatted(head), squares.written(fitted)
     domain = fit.domain.define(
-        {name: matrices.written(matrices.mapped(observed.formulas, fit.hatted))}
+        {name: squares.written(squares.mapped(observed.formulas, fit.hatted))}
     )
     most = _MAX_SHORT // 2 if fit.numeric and len(fitted) > 1 else _MAX_SHORT
     short = len(fitted) <= 3 and all(size(entry) <= most for row in fitted for entry in row)
@@ -185,7 +186,7 @@ def _fitted(observed: Observed, head: Fn) -> dict[str, Any]:
     places = range(len(fitted))
     inverse = [[matrices.inverse_entry(fitted, i, j) for j in places] for i in places]
     letter = fit.letter("V", "C", "W")
-    domain = domain.define({letter: matrices.written(inverse)})
+    domain = domain.define({letter: squares.written(inverse)})
     return {
         "fitted": Holds(
             chain([name, *[shown] * short], "full", ("~=", matrices.decimals(fitted, domain))),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from itertools import combinations_with_replacement, permutations
+from itertools import combinations_with_replacement
 
 from symmle.derive.chains import chain
 from symmle.derive.forms import at_stationary_point, oriented
@@ -13,8 +13,9 @@ from symmle.derive.task import Task
 from symmle.derive.values import approximation
 from symmle.notation import build as b
 from symmle.notation.rational import together
+from symmle.notation.squares import Square, determinant, symmetric, written
 from symmle.notation.tidy import size
-from symmle.notation.tree import ZERO, Matrix, Node, Relation, Sym, substitute
+from symmle.notation.tree import ZERO, Node, Relation, Sym, substitute
 from symmle.results.claims import Domain, Given, Holds
 from symmle.results.steps import Step
 
@@ -34,22 +35,21 @@ def test(task: Task, at: Domain) -> list[Step]:
         return []
     hats = {u: hat(u) for u in unknowns}
 
-    def matrix(entries: list[Node]) -> list[list[Node]]:
+    def at_estimate(entries: list[Node]) -> Square:
         found = dict(zip(pairs, entries, strict=True))
-        return [[found.get((u, v)) or found[v, u] for v in unknowns] for u in unknowns]
+        return symmetric(unknowns, lambda u, v: substitute(found[u, v], hats))
 
-    def flat(entries: list[Node]) -> Matrix:
-        cells = (substitute(entry, hats) for row in matrix(entries) for entry in row)
-        return Matrix(tuple(cells), len(unknowns))
+    def leading(square: Square, order: int) -> Square:
+        return [row[:order] for row in square[:order]]
 
+    plain = symmetric(unknowns, lambda u, v: reduced[pairs.index((u, v))])
     name = fresh(task.problem, "H", "J")
     minors = []
     for order in range(1, len(unknowns) + 1):
-        value = together(_determinant([row[:order] for row in matrix(reduced)[:order]]), unknowns)
+        value = together(determinant(leading(plain, order)), unknowns)
         value = substitute(oriented(value, inside.domain, unknowns), hats)
         letter = Sym(f"{fresh(task.problem, 'D', 'M').name}_{order}")
-        block = [entry for row in matrix(seconds)[:order] for entry in row[:order]]
-        meaning = substitute(Matrix(tuple(block), order, determinant=True), hats)
+        meaning = determinant(leading(at_estimate(seconds), order))
         relation: Relation = "<" if order % 2 else ">"
         decimals = [] if task.general else approximation(value, at)
         statement = chain([letter, value], "full", *decimals, (relation, ZERO))
@@ -63,16 +63,7 @@ def test(task: Task, at: Domain) -> list[Step]:
             Holds(b.equal(substitute(second, hats), substitute(entry, hats)), at)
             for second, entry in zip(seconds, reduced, strict=True)
         ],
-        "matrix": Given(b.equal(name, flat(reduced))),
+        "matrix": Given(b.equal(name, written(at_estimate(reduced)))),
         "minors": minors,
     }
     return [Step("maximum", "maximum/hessian", facts)]
-
-
-def _determinant(rows: list[list[Node]]) -> Node:
-    terms = []
-    for order in permutations(range(len(rows))):
-        swaps = sum(later < column for place, column in enumerate(order) for later in order[place:])
-        product = b.mul(*(row[column] for row, column in zip(rows, order, strict=True)))
-        terms.append(b.neg(product) if swaps % 2 else product)
-    return b.add(*terms)
