@@ -79,8 +79,9 @@ class Conclusion:
         return unfolded(shown[unknown], self.domain(shown), self.known)
 
     def _exact(self, value: Node, domain: Domain) -> Node | None:
-        # Beside long decimals, a short number is an end of a range.
-        if not self.finding.exact and (value.leaves() or short_number(value, domain) is None):
+        # Beside long decimals, a short number is exact: an end of a range, or an integer.
+        parts = (*(hat(u) for u in self.task.unknowns if value.has(hat(u))), value)
+        if not self.finding.exact and not all(short_number(part, domain) for part in parts):
             return None
         exact = exact_value(value, domain)
         if exact.leaves() or size(exact) > _MAX_EXACT:

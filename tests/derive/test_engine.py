@@ -226,3 +226,11 @@ def test_entangled_equations_are_solved_together():
     result = solved(**keys)
     assert result["exact"] == {"a": "3/2", "b": "5/2"}
     assert evaluate(result["estimators"]["b"], x=[1, 3], y=[7]) == pytest.approx(5)
+
+
+def test_a_value_that_follows_from_an_integer_is_exact():
+    result = solved(
+        likelihood="binomial(N, 30) binomial(N - 30, 15) p^45 (1 - p)^(2N - 75)",
+        parameters=["N = 45, 46, ...", "0 < p < 1"],
+    )
+    assert result["exact"] == {"N": "56", "p": "45/82"}
