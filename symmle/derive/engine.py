@@ -13,6 +13,7 @@ from symmle.derive import conjugate, invariance
 from symmle.derive.checking import check
 from symmle.derive.conclusion import Conclusion
 from symmle.derive.maximum import choice, hessian
+from symmle.derive.maximum.profile import Solver
 from symmle.derive.model import Established, establish
 from symmle.derive.objective import Objective, objective
 from symmle.derive.options import Detail, Options
@@ -154,13 +155,12 @@ def _verified(prepared: Objective) -> Run:
     return Run.of(prepared, finding)
 
 
-def _quiet(established: Established, detail: Detail, closed: bool) -> Run | None:
-    """A run whose result is only quoted; None if it fails in any way."""
+def _quiet(established: Established, detail: Detail, argue: Solver) -> Run | None:
+    """A run whose result is only quoted; None unless it ends in one verified maximizer."""
     try:
         prepared = objective(established, detail)
-        argue = choice.closed_only if closed else choice.maximize
         finding = argue(prepared.task, prepared.bounds)
-        if finding is None:
+        if finding is None or finding.outcome != "unique" or not finding.points:
             return None
         run = Run.of(prepared, finding)
         check([run.conclusion.step()])
@@ -180,7 +180,7 @@ def _general(
     bare = without_data(problem)
     model = (bare.parameters, bare.samples, bare.known, bare.constraints, bare.priors)
     run = _for_any_sample(*model, bare.statistics, established.heads, options.detail)
-    if run is None or run.finding.outcome != "unique" or not run.finding.points:
+    if run is None:
         return None
     if any(sample.summary for sample in problem.samples):
         return run
@@ -207,7 +207,7 @@ def _for_any_sample(
     problem = Problem(
         parameters, samples, None, known, constraints, priors=priors, statistics=statistics
     )
-    return _quiet(Established(problem, (), ((),) * len(samples), heads), detail, closed=True)
+    return _quiet(Established(problem, (), ((),) * len(samples), heads), detail, choice.closed_only)
 
 
 def _second_derivative_test(run: Run) -> list[Step]:
@@ -231,8 +231,8 @@ def _beside_the_mle(established: Established, options: Options) -> list[Step]:
     if not problem.priors:
         return []
     run = _quiet(
-        replace(established, problem=replace(problem, priors=())), options.detail, closed=False
+        replace(established, problem=replace(problem, priors=())), options.detail, choice.maximize
     )
-    if run is None or run.finding.outcome != "unique" or not run.finding.points:
+    if run is None:
         return []
     return [Step("conclusion", "conclusion/beside", run.conclusion.quoted(run.task.domain))]

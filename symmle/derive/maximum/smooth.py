@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from symmle.derive import score as derivatives
 from symmle.derive.assuming import Decider, stated
 from symmle.derive.equation import rejection, solution
@@ -52,11 +54,12 @@ def _typical(task: Task, score: Node) -> list[Node]:
     return decide.conditions
 
 
-def _rewritings(task: Task, score: Node) -> list[list[Node]]:
+def _rewritings(task: Task, score: Node) -> Iterator[list[Node]]:
     """Ways to a formula that can be solved: with the sums split up, then with their values."""
     forms = [score, task.tidy(separate(score, [task.unknown], task.inside().domain))]
-    valued = task.tidy(with_numbers(forms[-1], task.domain))
-    return [forms] if valued == forms[-1] else [forms, [*forms, valued]]
+    yield forms
+    if (valued := task.tidy(with_numbers(forms[-1], task.domain))) != forms[-1]:
+        yield [*forms, valued]
 
 
 def _argue(task: Task, forms: list[Node], found: Zeros) -> Finding | None:
